@@ -10,7 +10,9 @@ protocol NamedTask: UniqueContent {
 
   /// Runs the task on its actor, if `version` is still current there.
   func perform(
-    _ step: TaskStep, as version: UniqueObservation, in center: NotifyCenter
+    _ step: TaskStep,
+    as version: UniqueObservation,
+    in center: NotifyCenter
   ) async -> TaskOutcome
 }
 
@@ -30,10 +32,12 @@ extension NotifyCenter {
   func reportFailure(of name: String, _ error: any Error, stopsList: Bool, in key: TopicKey) {
     let consequence: String = stopsList ? "The later tasks are skipped." : "The later tasks run."
     report(
-      .taskFailed, key,
+      .taskFailed,
+      key,
       """
       Task "\(name)" threw \(error). \(consequence) Catch the error in the task, or use run(_:) \
       and read its report.
-      """)
+      """
+    )
   }
 }

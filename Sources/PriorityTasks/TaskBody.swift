@@ -27,7 +27,8 @@ struct TaskBody<Payload: Sendable> {
   }
 
   init<Owner: AnyObject & Sendable>(
-    owner: Owner, _ task: @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
+    owner: Owner,
+    _ task: @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
   ) {
     call = .asynchronous { if let owner = $0 as? Owner { try await task(owner, $1) } }
     self.owner = owner
@@ -35,7 +36,8 @@ struct TaskBody<Payload: Sendable> {
   }
 
   init<Owner: Actor>(
-    actor: Owner, _ task: @escaping @Sendable (isolated Owner, Payload) async throws -> Void
+    actor: Owner,
+    _ task: @escaping @Sendable (isolated Owner, Payload) async throws -> Void
   ) {
     call = .asynchronous { if let owner = $0 as? Owner { try await task(owner, $1) } }
     owner = actor

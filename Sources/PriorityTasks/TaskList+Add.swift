@@ -14,83 +14,123 @@ extension TaskList {
   ///   - line: The line that `summary` shows.
   ///   - task: The work. It has the isolation of the place where it is written.
   public func add(
-    _ name: String, priority: NotifyCenter.Priority = .normal,
-    onFailure: TaskFailurePolicy = .continue, fileID: StaticString = #fileID, line: UInt = #line,
+    _ name: String,
+    priority: NotifyCenter.Priority = .normal,
+    onFailure: TaskFailurePolicy = .continue,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Payload) throws -> Void
   ) {
     add(
       TaskBody(Handler(task)),
-      name, onFailure, .init(.task, priority: priority, fileID: fileID, line: line))
+      name,
+      onFailure,
+      .init(.task, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Adds an async task, which finishes before the next task starts.
   public func add(
-    _ name: String, priority: NotifyCenter.Priority = .normal,
-    onFailure: TaskFailurePolicy = .continue, fileID: StaticString = #fileID, line: UInt = #line,
+    _ name: String,
+    priority: NotifyCenter.Priority = .normal,
+    onFailure: TaskFailurePolicy = .continue,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Payload) async throws -> Void
   ) {
     add(
       TaskBody(task),
-      name, onFailure, .init(.task, priority: priority, fileID: fileID, line: line))
+      name,
+      onFailure,
+      .init(.task, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Adds a task that lasts until it is removed or `owner`, which is held weakly, is gone.
   @_disfavoredOverload
   public func add<Owner: AnyObject & Sendable>(
-    _ name: String, priority: NotifyCenter.Priority = .normal,
-    onFailure: TaskFailurePolicy = .continue, owner: Owner, fileID: StaticString = #fileID,
+    _ name: String,
+    priority: NotifyCenter.Priority = .normal,
+    onFailure: TaskFailurePolicy = .continue,
+    owner: Owner,
+    fileID: StaticString = #fileID,
     line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Owner, Payload) throws -> Void
   ) {
     add(
       TaskBody(Handler(owner: owner, task)),
-      name, onFailure, .init(.task, priority: priority, fileID: fileID, line: line))
+      name,
+      onFailure,
+      .init(.task, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Adds an async task that lasts until it is removed or `owner` is gone.
   @_disfavoredOverload
   public func add<Owner: AnyObject & Sendable>(
-    _ name: String, priority: NotifyCenter.Priority = .normal,
-    onFailure: TaskFailurePolicy = .continue, owner: Owner, fileID: StaticString = #fileID,
+    _ name: String,
+    priority: NotifyCenter.Priority = .normal,
+    onFailure: TaskFailurePolicy = .continue,
+    owner: Owner,
+    fileID: StaticString = #fileID,
     line: UInt = #line,
     @_inheritActorContext task:
       @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
   ) {
     add(
       TaskBody(owner: owner, task),
-      name, onFailure, .init(.task, priority: priority, fileID: fileID, line: line))
+      name,
+      onFailure,
+      .init(.task, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Adds a task that runs on the actor `owner`, until it is removed or the actor is gone.
   public func add<Owner: Actor>(
-    _ name: String, priority: NotifyCenter.Priority = .normal,
-    onFailure: TaskFailurePolicy = .continue, owner: Owner, fileID: StaticString = #fileID,
+    _ name: String,
+    priority: NotifyCenter.Priority = .normal,
+    onFailure: TaskFailurePolicy = .continue,
+    owner: Owner,
+    fileID: StaticString = #fileID,
     line: UInt = #line,
     task: @escaping @Sendable (isolated Owner, Payload) throws -> Void
   ) {
     add(
       TaskBody(Handler(actor: owner, task)),
-      name, onFailure, .init(.task, priority: priority, fileID: fileID, line: line))
+      name,
+      onFailure,
+      .init(.task, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Adds an async task that runs on the actor `owner`, until it is removed or the actor is gone.
   public func add<Owner: Actor>(
-    _ name: String, priority: NotifyCenter.Priority = .normal,
-    onFailure: TaskFailurePolicy = .continue, owner: Owner, fileID: StaticString = #fileID,
+    _ name: String,
+    priority: NotifyCenter.Priority = .normal,
+    onFailure: TaskFailurePolicy = .continue,
+    owner: Owner,
+    fileID: StaticString = #fileID,
     line: UInt = #line,
     task: @escaping @Sendable (isolated Owner, Payload) async throws -> Void
   ) {
     add(
       TaskBody(actor: owner, task),
-      name, onFailure, .init(.task, priority: priority, fileID: fileID, line: line))
+      name,
+      onFailure,
+      .init(.task, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   private func add(
-    _ body: TaskBody<Payload>, _ name: String, _ onFailure: TaskFailurePolicy,
+    _ body: TaskBody<Payload>,
+    _ name: String,
+    _ onFailure: TaskFailurePolicy,
     _ options: Observation.Options
   ) {
     let task: TypedTask<Payload> = TypedTask(body, name, onFailure, topic: topic, in: center)
     center.addUnique(
-      UniqueObservation(.name(name), task, options, owner: body.owner), to: topic.key)
+      UniqueObservation(.name(name), task, options, owner: body.owner),
+      to: topic.key
+    )
   }
 }

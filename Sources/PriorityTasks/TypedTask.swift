@@ -16,8 +16,11 @@ final class TypedTask<Payload: Sendable>: NamedTask {
   private let isWildcard: Bool
 
   init(
-    _ body: TaskBody<Payload>, _ name: String, _ onFailure: TaskFailurePolicy,
-    topic: NotifyTopic<Payload>, in center: NotifyCenter
+    _ body: TaskBody<Payload>,
+    _ name: String,
+    _ onFailure: TaskFailurePolicy,
+    topic: NotifyTopic<Payload>,
+    in center: NotifyCenter
   ) {
     self.name = name
     route = Route(body.place, owner: body.owner, in: center)
@@ -58,7 +61,9 @@ final class TypedTask<Payload: Sendable>: NamedTask {
   }
 
   func perform(
-    _ step: TaskStep, as version: UniqueObservation, in center: NotifyCenter
+    _ step: TaskStep,
+    as version: UniqueObservation,
+    in center: NotifyCenter
   ) async -> TaskOutcome {
     let owner: AnyObject? = version.owner
     defer { withExtendedLifetime(owner) {} }
@@ -72,7 +77,9 @@ final class TypedTask<Payload: Sendable>: NamedTask {
   }
 
   private func perform(
-    _ payload: Payload, as version: UniqueObservation, on actor: isolated (any Actor)?
+    _ payload: Payload,
+    as version: UniqueObservation,
+    on actor: isolated (any Actor)?
   ) async -> TaskOutcome {
     // Checked here, on the actor, which may have removed the task while this was on its way.
     guard version.isCurrent else { return .superseded }

@@ -17,8 +17,11 @@ extension PubSubParticipant {
   @_disfavoredOverload
   @discardableResult
   public func subscribe<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil,
-    priority: NotifyCenter.Priority = .normal, fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: NotifyCenter.Priority = .normal,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
     add(inheriting(handler), topic, sender, priority, once: false, fileID, line)
@@ -27,22 +30,34 @@ extension PubSubParticipant {
   /// Calls `handler` at `destination` with each post, for as long as this participant lives.
   @discardableResult
   public func subscribe<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil,
-    priority: NotifyCenter.Priority = .normal, on destination: NotifyCenter.Destination,
-    fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: NotifyCenter.Priority = .normal,
+    on destination: NotifyCenter.Destination,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     handler: @escaping @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
     add(
-      Handler(owner: self, on: destination, handler), topic, sender, priority, once: false, fileID,
-      line)
+      Handler(owner: self, on: destination, handler),
+      topic,
+      sender,
+      priority,
+      once: false,
+      fileID,
+      line
+    )
   }
 
   /// Calls `handler` with the next post to `topic`. Other subscriptions to it go on.
   @_disfavoredOverload
   @discardableResult
   public func subscribeOnce<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil,
-    priority: NotifyCenter.Priority = .normal, fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: NotifyCenter.Priority = .normal,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
     add(inheriting(handler), topic, sender, priority, once: true, fileID, line)
@@ -51,14 +66,23 @@ extension PubSubParticipant {
   /// Calls `handler` at `destination` with the next post to `topic`.
   @discardableResult
   public func subscribeOnce<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil,
-    priority: NotifyCenter.Priority = .normal, on destination: NotifyCenter.Destination,
-    fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: NotifyCenter.Priority = .normal,
+    on destination: NotifyCenter.Destination,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     handler: @escaping @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
     add(
-      Handler(owner: self, on: destination, handler), topic, sender, priority, once: true, fileID,
-      line)
+      Handler(owner: self, on: destination, handler),
+      topic,
+      sender,
+      priority,
+      once: true,
+      fileID,
+      line
+    )
   }
 
   private func inheriting<Payload>(
@@ -68,12 +92,21 @@ extension PubSubParticipant {
   }
 
   private func add<Payload>(
-    _ handler: Handler<Payload>, _ topic: NotifyTopic<Payload>, _ sender: AnyObject?,
-    _ priority: NotifyCenter.Priority, once: Bool, _ fileID: StaticString, _ line: UInt
+    _ handler: Handler<Payload>,
+    _ topic: NotifyTopic<Payload>,
+    _ sender: AnyObject?,
+    _ priority: NotifyCenter.Priority,
+    once: Bool,
+    _ fileID: StaticString,
+    _ line: UInt
   ) -> ObserverToken {
     notifyCenter.add(
-      handler, to: topic, from: sender, once: once,
-      .init(.subscription, priority: priority, fileID: fileID, line: line))
+      handler,
+      to: topic,
+      from: sender,
+      once: once,
+      .init(.subscription, priority: priority, fileID: fileID, line: line)
+    )
   }
 }
 
@@ -81,8 +114,11 @@ extension PubSubParticipant where Self: Actor {
   /// Calls `handler` on this actor with each post to `topic`, in order, for as long as it lives.
   @discardableResult
   public nonisolated func subscribe<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil,
-    priority: NotifyCenter.Priority = .normal, fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: NotifyCenter.Priority = .normal,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     handler: @escaping @Sendable (isolated Self, Payload) -> Void
   ) -> ObserverToken {
     add(Handler(actor: self, handler), topic, sender, priority, once: false, fileID, line)
@@ -91,8 +127,11 @@ extension PubSubParticipant where Self: Actor {
   /// Calls `handler` on this actor with the next post to `topic`.
   @discardableResult
   public nonisolated func subscribeOnce<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil,
-    priority: NotifyCenter.Priority = .normal, fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: NotifyCenter.Priority = .normal,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     handler: @escaping @Sendable (isolated Self, Payload) -> Void
   ) -> ObserverToken {
     add(Handler(actor: self, handler), topic, sender, priority, once: true, fileID, line)

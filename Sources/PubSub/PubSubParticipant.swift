@@ -40,7 +40,11 @@ extension PubSubParticipant {
   /// Its tasks and other observations go on.
   public func unsubscribe<Payload>(_ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil) {
     notifyCenter.removeObservations(
-      of: self, role: .subscription, topic: topic.key, sender: sender)
+      of: self,
+      role: .subscription,
+      topic: topic.key,
+      sender: sender
+    )
   }
 
   /// Ends all of this participant's subscriptions. Its tasks and other observations go on.

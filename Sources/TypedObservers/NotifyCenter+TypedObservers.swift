@@ -19,8 +19,11 @@ extension NotifyCenter {
   /// - Returns: A token for cancelling early. It need not be kept.
   @discardableResult
   public func addObserver<Observer: Sendable>(
-    _ observer: Observer, for type: Observer.Type, priority: Priority = .normal,
-    fileID: StaticString = #fileID, line: UInt = #line
+    _ observer: Observer,
+    for type: Observer.Type,
+    priority: Priority = .normal,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) -> ObserverToken {
     ProtocolChannel(center: self).add(observer, priority: priority, fileID: fileID, line: line)
   }
@@ -43,7 +46,8 @@ extension NotifyCenter {
   ///
   /// A throw ends the round.
   public func notify<Observer: Sendable>(
-    _ type: Observer.Type, _ call: (Observer) throws -> Void
+    _ type: Observer.Type,
+    _ call: (Observer) throws -> Void
   ) rethrows {
     try ProtocolChannel(center: self).notify(call)
   }
@@ -51,7 +55,8 @@ extension NotifyCenter {
   /// Awaits `call` for each of the protocol's observers in turn. A throw ends the round.
   @_disfavoredOverload
   public nonisolated(nonsending) func notify<Observer: Sendable>(
-    _ type: Observer.Type, _ call: nonisolated(nonsending) (Observer) async throws -> Void
+    _ type: Observer.Type,
+    _ call: nonisolated(nonsending) (Observer) async throws -> Void
   ) async rethrows {
     try await ProtocolChannel(center: self).notifyInTurn(call)
   }

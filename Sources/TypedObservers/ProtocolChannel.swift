@@ -11,10 +11,17 @@ struct ProtocolChannel<Observer> {
   }
 
   func add(
-    _ observer: Observer, priority: NotifyCenter.Priority, fileID: StaticString, line: UInt
+    _ observer: Observer,
+    priority: NotifyCenter.Priority,
+    fileID: StaticString,
+    line: UInt
   ) -> ObserverToken {
     let options: Observation.Options = .init(
-      .protocolObserver, priority: priority, fileID: fileID, line: line)
+      .protocolObserver,
+      priority: priority,
+      fileID: fileID,
+      line: line
+    )
     guard let object = classInstance(observer),
       let stored = StoredObserver(observer, object: object)
     else {
@@ -22,7 +29,9 @@ struct ProtocolChannel<Observer> {
       return ObserverToken()
     }
     return center.addUnique(
-      UniqueObservation(.object(ObjectIdentifier(object)), stored, options, owner: object), to: key)
+      UniqueObservation(.object(ObjectIdentifier(object)), stored, options, owner: object),
+      to: key
+    )
   }
 
   func remove(_ observer: Observer) {
@@ -47,10 +56,12 @@ struct ProtocolChannel<Observer> {
 
   private func refuse(_ observer: Observer) {
     center.report(
-      .invalidArgument, key,
+      .invalidArgument,
+      key,
       """
       A value of type \(type(of: observer as Any)) can't be an observer, because observers are \
       held weakly. Pass a class instance or an actor.
-      """)
+      """
+    )
   }
 }

@@ -21,7 +21,9 @@ final class StoredObserver: UniqueContent, @unchecked Sendable {
     let copy: UnsafeMutableRawPointer? = withUnsafeBytes(of: observer) { bytes in
       guard bytes.load(as: UnsafeMutableRawPointer?.self) == address else { return nil }
       let copy: UnsafeMutableRawBufferPointer = .allocate(
-        byteCount: bytes.count, alignment: MemoryLayout<Observer>.alignment)
+        byteCount: bytes.count,
+        alignment: MemoryLayout<Observer>.alignment
+      )
       copy.copyMemory(from: bytes)
       return copy.baseAddress
     }
@@ -38,7 +40,10 @@ final class StoredObserver: UniqueContent, @unchecked Sendable {
 
   /// Calls `body` with the observer in `content`, whose owner the caller keeps alive.
   @inline(__always)
-  static func with<Observer>(_ content: any UniqueContent, _ body: (Observer) throws -> Void)
+  static func with<Observer>(
+    _ content: any UniqueContent,
+    _ body: (Observer) throws -> Void
+  )
     rethrows
   {
     try Unmanaged<StoredObserver>.fromOpaque(

@@ -9,7 +9,9 @@ import Testing
 
   @discardableResult
   func add(
-    _ label: String, name: Notification.Name? = .number, object: Any? = nil,
+    _ label: String,
+    name: Notification.Name? = .number,
+    object: Any? = nil,
     queue: OperationQueue? = nil
   ) -> any NSObjectProtocol {
     center.addObserver(forName: name, object: object, queue: queue) { _ in log.add(label) }
@@ -18,7 +20,8 @@ import Testing
   @Test func notificationArrivesIntactAndTheTokenNeedNotBeKept() throws {
     let (heard, sender) = (Log<Notification>(), NSObject())
     #expect(
-      center.addObserver(forName: .number, object: nil, queue: nil) { heard.add($0) } is NSObject)
+      center.addObserver(forName: .number, object: nil, queue: nil) { heard.add($0) } is NSObject
+    )
     center.post(name: .number, object: sender, userInfo: ["id": 7])
     center.post(Notification(name: .number))
     #expect(heard.values.map(\.name) == [.number, .number])

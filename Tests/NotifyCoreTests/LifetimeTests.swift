@@ -53,7 +53,9 @@ import Testing
         { Probe() },
         register: {
           center.observe(.number, from: $0, owner: owner) { log.add("\($1)") }
-        }))
+        }
+      )
+    )
     let heard = center.collect(.number, from: stranger)
     center.post(.number, 1, from: stranger)
     #expect(log.values.isEmpty)
@@ -110,7 +112,8 @@ import Testing
         tokens.take()
         log.add("still running")
         probe.keep()
-      })
+      }
+    )
     center.post(.number, 1)
     #expect(log.values == ["still running", "released"])
   }
@@ -149,7 +152,9 @@ import Testing
       let topic = NotifyTopic<Int>(name: "unused \(index % 50)")
       doomed.add(object)
       center.observe(
-        topic, from: index % 2 == 0 ? object : nil, owner: index % 2 == 0 ? owner : object
+        topic,
+        from: index % 2 == 0 ? object : nil,
+        owner: index % 2 == 0 ? owner : object
       ) {
         handler($1)
       }
@@ -179,7 +184,8 @@ import Testing
       Probe { [center] _ in
         center.observe(.number) { _ in }.cancel()
         center.post(.other, center.observerCount(for: .number))
-      })
+      }
+    )
     let token = center.observe(.number) { [probe = probe.object] _ in probe.keep() }
     probe.drop()
     token.cancel()

@@ -121,7 +121,8 @@ import Testing
         number
           priority 100, owner Probe, from Log<Int>, once, \(#fileID):\(line + 2)
           priority 0, \(#fileID):\(line + 1)
-        """)
+        """
+    )
     #expect(center.observerCount(for: .number) == 2)
     #expect(center.observerCount(for: .all) == 1)
     withExtendedLifetime((plain, owner, sender)) {}

@@ -60,7 +60,8 @@ import Testing
       for value in 1...4 { center.post(.number, value, from: sender) }
     }
     #expect(
-      try await center.next(.number, from: sender, timeout: .seconds(Int64.max)) { $0 > 2 } == 3)
+      try await center.next(.number, from: sender, timeout: .seconds(Int64.max)) { $0 > 2 } == 3
+    )
     #expect(center.observerCount(for: .number) == 0)
   }
 

@@ -7,7 +7,9 @@ import Testing
   @Test func defaultCenterHearsUserDefaults() throws {
     let defaults = try ScratchDefaults()
     let heard = NotifyCenter.default.collect(
-      .named(UserDefaults.didChangeNotification), from: defaults.defaults)
+      .named(UserDefaults.didChangeNotification),
+      from: defaults.defaults
+    )
     defaults.change()
     #expect(heard.values.map { $0.sender as? UserDefaults } == [defaults.defaults])
   }

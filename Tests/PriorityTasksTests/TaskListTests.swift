@@ -10,7 +10,9 @@ import Testing
   var tasks: TaskList<Int> { center.tasks(for: .number) }
 
   func add(
-    _ name: String, _ priority: NotifyCenter.Priority = .normal, logging label: String? = nil
+    _ name: String,
+    _ priority: NotifyCenter.Priority = .normal,
+    logging label: String? = nil
   ) {
     tasks.add(name, priority: priority) { log.add("\(label ?? name)\($0)") }
   }
@@ -112,7 +114,8 @@ import Testing
 
   @Test(arguments: [false, true], [TaskFailurePolicy.continue, .stop])
   func failureIsReportedAndStopSkipsOnlyThatPostsTasks(
-    inBackground: Bool, policy: TaskFailurePolicy
+    inBackground: Bool,
+    policy: TaskFailurePolicy
   ) async {
     let diagnostics = center.collectDiagnostics()
     if inBackground { tasks.add("async") { _ in await Task.yield() } }

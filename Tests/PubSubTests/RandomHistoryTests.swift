@@ -33,8 +33,13 @@ private final class History: @unchecked Sendable {
     switch random(20) {
     case 0..<6:
       let request = ObserveRequest(
-        topic: random(8) == 0 ? nil : topic, sender: object(oneIn: 3), owner: object(oneIn: 2),
-        priority: random(4) - 1, isOnce: random(5) == 0, isSticky: random(3) == 0)
+        topic: random(8) == 0 ? nil : topic,
+        sender: object(oneIn: 3),
+        owner: object(oneIn: 2),
+        priority: random(4) - 1,
+        isOnce: random(5) == 0,
+        isSticky: random(3) == 0
+      )
       let cancel = withExtendedLifetime(request) { target.observe(request, handler) }
       cancels.append(cancel)
     case 6..<9 where !cancels.isEmpty: cancels.remove(at: random(cancels.count))()

@@ -32,16 +32,28 @@ struct RealCenter: HistoryTarget {
   }
 
   func observe(_ request: ObserveRequest, _ handler: @escaping Listener) -> () -> Void {
-    func add<Payload>(_ topic: NotifyTopic<Payload>, _ call: @escaping @Sendable (Payload) -> Void)
+    func add<Payload>(
+      _ topic: NotifyTopic<Payload>,
+      _ call: @escaping @Sendable (Payload) -> Void
+    )
       -> ObserverToken
     {
       let (sender, priority) = (request.sender, NotifyCenter.Priority(rawValue: request.priority))
       guard let owner = request.owner else {
         return center.observe(
-          topic, from: sender, priority: priority, once: request.isOnce, handler: call)
+          topic,
+          from: sender,
+          priority: priority,
+          once: request.isOnce,
+          handler: call
+        )
       }
       return center.observe(
-        topic, from: sender, priority: priority, once: request.isOnce, owner: owner
+        topic,
+        from: sender,
+        priority: priority,
+        once: request.isOnce,
+        owner: owner
       ) { call($1) }
     }
     guard let index = request.topic else {

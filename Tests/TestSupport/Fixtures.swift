@@ -54,7 +54,8 @@ extension NotifyCenter {
 
   /// Collects the posts to `topic`, for as long as the result lives.
   package func collect<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil
   ) -> Log<Payload> {
     let log: Log<Payload> = Log()
     observe(topic, from: sender, owner: log) { $0.add($1) }
@@ -66,7 +67,8 @@ extension NotifyCenter {
 ///
 /// Nil if the allocator won't reuse an address, as under AddressSanitizer.
 package func reincarnate<Object: AnyObject>(
-  _ make: () -> Object, register: (Object) -> Void
+  _ make: () -> Object,
+  register: (Object) -> Void
 ) -> Object? {
   for _ in 0..<100 {
     let address: ObjectIdentifier

@@ -34,7 +34,8 @@ package let smallStack: Int = {
 
 /// Runs `body` on a new thread, where it may block without starving the other tests.
 package func onThread<Result: Sendable>(
-  stackSize: Int? = nil, _ body: @escaping @Sendable () -> Result
+  stackSize: Int? = nil,
+  _ body: @escaping @Sendable () -> Result
 ) async -> Result {
   await withCheckedContinuation { waiter in
     let thread: Thread = Thread { waiter.resume(returning: body()) }

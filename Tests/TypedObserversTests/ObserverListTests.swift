@@ -49,6 +49,7 @@ private final class Screen: PlayerDelegate {
     #expect(
       diagnostics.values.filter { $0.topicName == "OnlyInThisTest" }.map(\.kind) == [
         .invalidArgument
-      ])
+      ]
+    )
   }
 }

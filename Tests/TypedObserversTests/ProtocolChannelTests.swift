@@ -32,7 +32,9 @@ final class Listener: AdminObserver, LooseObserver {
   let onDeinit: @Sendable (Listener) -> Void
 
   init(
-    _ label: String, _ log: Log<String>, onDeinit: @escaping @Sendable (Listener) -> Void = { _ in }
+    _ label: String,
+    _ log: Log<String>,
+    onDeinit: @escaping @Sendable (Listener) -> Void = { _ in }
   ) {
     self.label = label
     self.log = log
@@ -134,7 +136,9 @@ final class Listener: AdminObserver, LooseObserver {
       Listener("dying", log) { [center] in
         center.notify(UserObserver.self) { $0.nameChanged(to: "") }
         center.removeObserver($0, for: UserObserver.self)
-      }, for: UserObserver.self)
+      },
+      for: UserObserver.self
+    )
     #expect(log.values == ["a"])
     withExtendedLifetime(listeners) {}
   }
@@ -143,7 +147,10 @@ final class Listener: AdminObserver, LooseObserver {
   func newObjectAtADeadObserversAddressRegistersAfresh() throws {
     let stranger = try #require(
       reincarnate(
-        { Listener("new", log) }, register: { center.addObserver($0, for: UserObserver.self) }))
+        { Listener("new", log) },
+        register: { center.addObserver($0, for: UserObserver.self) }
+      )
+    )
     #expect(labels.isEmpty)
     center.addObserver(stranger, for: UserObserver.self)
     #expect(labels == ["new"])
@@ -228,7 +235,10 @@ final class Listener: AdminObserver, LooseObserver {
       for round in 0..<2000 {
         if index == 0 {
           center.addObserver(
-            listeners[round % 3], for: UserObserver.self, priority: .init(rawValue: round % 2))
+            listeners[round % 3],
+            for: UserObserver.self,
+            priority: .init(rawValue: round % 2)
+          )
         } else {
           var count = 0
           center.notify(UserObserver.self) { _ in count += 1 }

@@ -49,7 +49,10 @@ extension Registrations<ObserverToken> {
         center.observe(.didHappen, priority: .init(rawValue: index % priorities)) {
           counter.add(thread: $0)
         }
-      }, cancel: { $0.cancel() }, post: { center.post(.didHappen, 0) })
+      },
+      cancel: { $0.cancel() },
+      post: { center.post(.didHappen, 0) }
+    )
   }
 
   static func owned(_ count: Int) -> Registrations {
@@ -59,7 +62,10 @@ extension Registrations<ObserverToken> {
       count: count,
       add: { index, counter in
         center.observe(.didHappen, owner: owners[index]) { counter.add(thread: $1) }
-      }, cancel: { $0.cancel() }, post: { center.post(.didHappen, 0) })
+      },
+      cancel: { $0.cancel() },
+      post: { center.post(.didHappen, 0) }
+    )
   }
 }
 
@@ -72,6 +78,7 @@ extension Registrations<any NSObjectProtocol> {
         center.addObserver(forName: notificationName, object: nil, queue: nil, using: $1.block)
       },
       cancel: center.removeObserver,
-      post: { center.post(name: notificationName, object: nil, userInfo: ["thread": 0]) })
+      post: { center.post(name: notificationName, object: nil, userInfo: ["thread": 0]) }
+    )
   }
 }

@@ -26,15 +26,25 @@ struct Report {
 
   func printPostsByAudience() {
     printHeader(
-      "Observers", "Threads", "Ours, ns", "Floor, ns", "Mutex, ns", "Foundation, ns",
+      "Observers",
+      "Threads",
+      "Ours, ns",
+      "Floor, ns",
+      "Mutex, ns",
+      "Foundation, ns",
       "Against floor",
-      "Against mutex", "Against Foundation", "Against one thread")
+      "Against mutex",
+      "Against Foundation",
+      "Against one thread"
+    )
     for observers in [0, 1, 10, 100, 1_000] {
       let scenes: [Scene] = [Scene.typed, Scene.floor, Scene.mutex, Scene.foundation].map {
         $0(observers)
       }
       let contest: Contest = Contest(
-        scenes.map(\.onEachCoreInTurn) + scenes.map(\.onBothCores), effort)
+        scenes.map(\.onEachCoreInTurn) + scenes.map(\.onBothCores),
+        effort
+      )
       for ours in [0, scenes.count] {
         let times: [String] = (0...3).map { rounded(contest.nanoseconds(ours + $0)) }
         let ratios: [String] = [ours + 1, ours + 2, ours + 3, 0].map {

@@ -44,7 +44,8 @@ struct Scene {
       var posts: Int = 0
       let time: Double = secondsBeside(
         { othersPosts.value.store(postUntilDone(1), ordering: .relaxed) },
-        { posts = postUntilDone(0) })
+        { posts = postUntilDone(0) }
+      )
       let others: Int = othersPosts.value.load(ordering: .relaxed)
       tally.verifyAndReset(posts: posts, others)
       withExtendedLifetime(kept) {}
@@ -60,7 +61,8 @@ struct Scene {
         {
           post(count, 0)
           isDone.value.store(1, ordering: .relaxed)
-        })
+        }
+      )
       return checked(count, time)
     }
   }

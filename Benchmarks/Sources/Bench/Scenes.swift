@@ -41,8 +41,11 @@ extension Scene {
       center.observe(.didHappen) { counter.add(thread: $0) }
     }
     return Scene(
-      tally: tally, kept: tokens, churn: { center.observe(.didHappen) { _ in }.cancel() },
-      post: typedPosts(to: center))
+      tally: tally,
+      kept: tokens,
+      churn: { center.observe(.didHappen) { _ in }.cancel() },
+      post: typedPosts(to: center)
+    )
   }
 
   static func owned(_ observers: Int) -> Scene {
@@ -138,8 +141,10 @@ extension Scene {
     let (center, tally): (MutexCenter, Tally) = (MutexCenter(), Tally(observers: observers))
     for counter in tally.counters { center.observe(topicName) { counter.add(thread: $0) } }
     return Scene(
-      tally: tally, churn: { center.cancel(topicName, id: center.observe(topicName) { _ in }) },
-      post: { count, thread in for _ in 0..<count { center.post(topicName, thread) } })
+      tally: tally,
+      churn: { center.cancel(topicName, id: center.observe(topicName) { _ in }) },
+      post: { count, thread in for _ in 0..<count { center.post(topicName, thread) } }
+    )
   }
 
   static func floor(_ observers: Int) -> Scene {
@@ -153,7 +158,8 @@ extension Scene {
   }
 
   private static func withListeners(
-    _ observers: Int, post: (NotifyCenter) -> @Sendable (Int, Int) -> Void,
+    _ observers: Int,
+    post: (NotifyCenter) -> @Sendable (Int, Int) -> Void,
     register: (Listener) -> Void
   ) -> Scene {
     let (center, tally): (NotifyCenter, Tally) = (NotifyCenter(), Tally(observers: observers))

@@ -12,7 +12,8 @@ final class Tally: @unchecked Sendable {
   private static var stride: Int { 1_072 }
 
   private let counts: UnsafeMutableBufferPointer<Int> = UnsafeMutableRawBufferPointer.allocate(
-    byteCount: 2 * Tally.stride * MemoryLayout<Int>.size, alignment: 128
+    byteCount: 2 * Tally.stride * MemoryLayout<Int>.size,
+    alignment: 128
   ).bindMemory(to: Int.self)
   let observerCount: Int
 

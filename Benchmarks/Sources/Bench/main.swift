@@ -25,7 +25,8 @@ let results: [(Comparison, speedup: Double)] = report.printComparisons(matching:
 if let path = values["--chart"] {
   let chart: Chart = Chart(
     title: "Times as fast as Foundation's NotificationCenter on Linux (log scale)",
-    bars: results.filter { $0.0.rival == "Foundation" }.map { ($0.work, $1) })
+    bars: results.filter { $0.0.rival == "Foundation" }.map { ($0.work, $1) }
+  )
   try chart.svg.write(toFile: path, atomically: true, encoding: .utf8)
 }
 if values["--only"] == nil {

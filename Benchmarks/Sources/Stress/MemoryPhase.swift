@@ -73,14 +73,18 @@ func runMemoryPhase() {
       for index in 0..<count {
         let name: Notification.Name = Notification.Name("bridged \(index)")
         let observer: any NSObjectProtocol = center.addObserver(
-          forName: name, object: nil, queue: nil
+          forName: name,
+          object: nil,
+          queue: nil
         ) { _ in }
         center.post(name: name, object: nil)
         center.removeObserver(observer)
       }
     },
     Scenario(
-      name: "bridged names at once", count: 50_000, allowance: foundationResidue(names: 50_000)
+      name: "bridged names at once",
+      count: 50_000,
+      allowance: foundationResidue(names: 50_000)
     ) { center, count in
       let tokens: [ObserverToken] = (0..<count).map { center.observe("bridged \($0)") { _ in } }
       withExtendedLifetime(tokens) {}
@@ -102,7 +106,12 @@ func runMemoryPhase() {
     print(
       String(
         format: "memory: %d \(scenario.name): %+d bytes, %.2f s, %.1f× the time of a tenth",
-        scenario.count, bytes, seconds, growth))
+        scenario.count,
+        bytes,
+        seconds,
+        growth
+      )
+    )
     fflush(nil)
     if scenario.allowance > 0 {
       print("memory:   Foundation alone keeps \(scenario.allowance) bytes of that")

@@ -69,7 +69,8 @@ func runSuspensionPhase(seconds: Double) {
     """
     suspension: a writer was stopped \(suspensions) times in \(writes.value) rounds of writes. Posts \
     went on \(suspensions - allocatorWaits) times, and waited inside the allocator \(allocatorWaits) times
-    """)
+    """
+  )
   check(allocatorWaits * 20 < suspensions, "posts depend on the allocator too often")
 }
 

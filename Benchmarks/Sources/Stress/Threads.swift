@@ -12,11 +12,14 @@ struct JoinableThread {
 
   init(_ body: @escaping @Sendable () -> Void) {
     let status: Int32 = pthread_create(
-      &handle, nil,
+      &handle,
+      nil,
       { body in
         if let body { Unmanaged<Body>.fromOpaque(body).takeRetainedValue().run() }
         return nil
-      }, Unmanaged.passRetained(Body(body)).toOpaque())
+      },
+      Unmanaged.passRetained(Body(body)).toOpaque()
+    )
     check(status == 0, "pthread_create returned \(status)")
   }
 

@@ -9,7 +9,8 @@ extension NotifyCenter {
   public func flush() async {
     if let key = JobQueue.topicOfCurrentJob(in: self) {
       return report(
-        .invalidArgument, key,
+        .invalidArgument,
+        key,
         "flush() was awaited from a background task, and would wait for itself. Await it elsewhere."
       )
     }

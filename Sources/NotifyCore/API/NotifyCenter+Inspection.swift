@@ -22,7 +22,8 @@ extension NotifyCenter {
   /// The text is for people, and its form may change.
   public var summary: String {
     let live: [Observation] = registry.withLedger { ledger, _ in ledger.roster.all }.filter(
-      \.isLive)
+      \.isLive
+    )
     guard !live.isEmpty else { return "No observers." }
     return Dictionary(grouping: live) { $0.channel?.key }
       .map { (name: $0?.displayName ?? "", observations: $1.sorted { $0.isCalled(before: $1) }) }

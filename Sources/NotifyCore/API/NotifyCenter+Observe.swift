@@ -18,24 +18,41 @@ extension NotifyCenter {
   ///   - handler: What to call with each payload.
   /// - Returns: The observation's owner. Keep it.
   public func observe<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil, priority: Priority = .normal,
-    once: Bool = false, fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: Priority = .normal,
+    once: Bool = false,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Payload) -> Void
   ) -> ObserverToken {
     add(
-      Handler(handler), to: topic, from: sender, once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line))
+      Handler(handler),
+      to: topic,
+      from: sender,
+      once: once,
+      .init(.handler, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Calls `handler` at `destination` with each post, for as long as the returned token lives.
   public func observe<Payload>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil, priority: Priority = .normal,
-    once: Bool = false, on destination: Destination, fileID: StaticString = #fileID,
-    line: UInt = #line, handler: @escaping @Sendable (Payload) -> Void
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: Priority = .normal,
+    once: Bool = false,
+    on destination: Destination,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
+    handler: @escaping @Sendable (Payload) -> Void
   ) -> ObserverToken {
     add(
-      Handler(at: destination.place, handler), to: topic, from: sender, once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line))
+      Handler(at: destination.place, handler),
+      to: topic,
+      from: sender,
+      once: once,
+      .init(.handler, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Calls `handler` with each post to `topic`, for as long as `owner` lives.
@@ -49,37 +66,64 @@ extension NotifyCenter {
   @_disfavoredOverload
   @discardableResult
   public func observe<Payload, Owner: AnyObject & Sendable>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil, priority: Priority = .normal,
-    once: Bool = false, owner: Owner, fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: Priority = .normal,
+    once: Bool = false,
+    owner: Owner,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Owner, Payload) -> Void
   ) -> ObserverToken {
     add(
-      Handler(owner: owner, handler), to: topic, from: sender, once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line))
+      Handler(owner: owner, handler),
+      to: topic,
+      from: sender,
+      once: once,
+      .init(.handler, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Calls `handler` on the actor `owner` with each post, in order, for as long as the actor lives.
   @discardableResult
   public func observe<Payload, Owner: Actor>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil, priority: Priority = .normal,
-    once: Bool = false, owner: Owner, fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: Priority = .normal,
+    once: Bool = false,
+    owner: Owner,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     handler: @escaping @Sendable (isolated Owner, Payload) -> Void
   ) -> ObserverToken {
     add(
-      Handler(actor: owner, handler), to: topic, from: sender, once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line))
+      Handler(actor: owner, handler),
+      to: topic,
+      from: sender,
+      once: once,
+      .init(.handler, priority: priority, fileID: fileID, line: line)
+    )
   }
 
   /// Calls `handler` at `destination` with each post, for as long as `owner` lives.
   @discardableResult
   public func observe<Payload, Owner: AnyObject & Sendable>(
-    _ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil, priority: Priority = .normal,
-    once: Bool = false, owner: Owner, on destination: Destination,
-    fileID: StaticString = #fileID, line: UInt = #line,
+    _ topic: NotifyTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: Priority = .normal,
+    once: Bool = false,
+    owner: Owner,
+    on destination: Destination,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     handler: @escaping @Sendable (Owner, Payload) -> Void
   ) -> ObserverToken {
     add(
-      Handler(owner: owner, on: destination, handler), to: topic, from: sender, once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line))
+      Handler(owner: owner, on: destination, handler),
+      to: topic,
+      from: sender,
+      once: once,
+      .init(.handler, priority: priority, fileID: fileID, line: line)
+    )
   }
 }

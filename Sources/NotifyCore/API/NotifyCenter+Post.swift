@@ -9,14 +9,20 @@ extension NotifyCenter {
   ///   - payload: What observers receive. A ``NotifyEvent`` passes on its data and `userInfo`.
   ///   - sender: The object that observers may filter by.
   public func post<Payload>(
-    _ topic: NotifyTopic<Payload>, _ payload: Payload, from sender: AnyObject? = nil
+    _ topic: NotifyTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject? = nil
   ) {
     guard !topic.isSticky, Payload.self != NotifyEvent.self else {
       return postAsEvent(topic, payload, from: sender)
     }
     guard let thread = beginPost(to: topic.key) else { return }
     deliver(
-      payload, to: topic.key, Envelope(sender: sender, senderKey: SenderKey(sender)), on: thread)
+      payload,
+      to: topic.key,
+      Envelope(sender: sender, senderKey: SenderKey(sender)),
+      on: thread
+    )
     finishPost(on: thread)
     _fixLifetime(sender)
   }
@@ -28,24 +34,33 @@ extension NotifyCenter {
 
   /// Posts untyped data.
   package func post(
-    _ topic: NotifyTopic<NotifyEvent>, data: (any Sendable)?, from sender: AnyObject
+    _ topic: NotifyTopic<NotifyEvent>,
+    data: (any Sendable)?,
+    from sender: AnyObject
   ) {
     post(NotifyEvent(topic.key, data: data, sender: sender), isSticky: topic.isSticky, from: sender)
   }
 
   @inline(never)
   private func postAsEvent<Payload>(
-    _ topic: NotifyTopic<Payload>, _ payload: Payload, from sender: AnyObject?
+    _ topic: NotifyTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject?
   ) {
     post(
-      NotifyEvent(topic.key, payload: payload, sender: sender), isSticky: topic.isSticky,
-      from: sender)
+      NotifyEvent(topic.key, payload: payload, sender: sender),
+      isSticky: topic.isSticky,
+      from: sender
+    )
   }
 
   private func post(_ event: NotifyEvent, isSticky: Bool, from sender: AnyObject?) {
     guard !event.key.isAll else {
       return report(
-        .invalidArgument, event.key, "This topic is for observing only. Post to a named topic.")
+        .invalidArgument,
+        event.key,
+        "This topic is for observing only. Post to a named topic."
+      )
     }
     guard let thread = beginPost(to: event.key) else { return }
     var envelope: Envelope = Envelope(senderKey: SenderKey(sender))

@@ -8,7 +8,10 @@ extension NotifyCenter {
   /// Ends the part of an owner's or a token's observations that the other arguments pick.
   /// Nil picks all.
   package func removeObservations(
-    of observer: Any, role: Observation.Role? = nil, topic: TopicKey? = nil, sender: Any? = nil
+    of observer: Any,
+    role: Observation.Role? = nil,
+    topic: TopicKey? = nil,
+    sender: Any? = nil
   ) {
     let sender: Sender = Sender(sender)
     let senderKey: SenderKey = sender.key
@@ -36,8 +39,10 @@ extension NotifyCenter {
       }
     case .value, .opaque:
       report(
-        .invalidArgument, topic,
-        "removeObserver was given a value of type \(type(of: observer)). Pass an owner or a token.")
+        .invalidArgument,
+        topic,
+        "removeObserver was given a value of type \(type(of: observer)). Pass an owner or a token."
+      )
       return []
     }
   }
@@ -46,8 +51,10 @@ extension NotifyCenter {
     guard let observation = token.observation, !observation.state.hasEnded else { return [] }
     guard observation.channel?.registry === registry else {
       report(
-        .invalidArgument, observation.channel?.key,
-        "removeObserver was given another center's token. Pass it to the center that made it.")
+        .invalidArgument,
+        observation.channel?.key,
+        "removeObserver was given another center's token. Pass it to the center that made it."
+      )
       return []
     }
     return [observation]

@@ -15,7 +15,9 @@ public struct NotifyEvent: Sendable {
     let isFoundationStyle: Bool
 
     init(
-      _ key: TopicKey, data: consuming (any Sendable)?, sender: consuming Any?,
+      _ key: TopicKey,
+      data: consuming (any Sendable)?,
+      sender: consuming Any?,
       userInfo: [AnyHashable: Any]? = nil,
       isFoundationStyle: Bool = false
     ) {
@@ -55,8 +57,10 @@ public struct NotifyEvent: Sendable {
 
   var notification: Notification {
     Notification(
-      name: Notification.Name(name), object: sender,
-      userInfo: storage.isFoundationStyle ? userInfo : storage.data.map { [Self.dataKey: $0] })
+      name: Notification.Name(name),
+      object: sender,
+      userInfo: storage.isFoundationStyle ? userInfo : storage.data.map { [Self.dataKey: $0] }
+    )
   }
 
   var withoutSender: NotifyEvent {
@@ -73,7 +77,10 @@ public struct NotifyEvent: Sendable {
       self.init(key, passingOn: event, sender: sender)
     } else {
       self.init(
-        key, data: Payload.self == Void.self ? nil : Self.unchecked(.some(payload)), sender: sender)
+        key,
+        data: Payload.self == Void.self ? nil : Self.unchecked(.some(payload)),
+        sender: sender
+      )
     }
   }
 
@@ -81,13 +88,22 @@ public struct NotifyEvent: Sendable {
     var object: Any? = notification.object
     if case .object(let instance) = sender { object = surviving(instance) }
     storage = Storage(
-      key, data: nil, sender: object, userInfo: notification.userInfo, isFoundationStyle: true)
+      key,
+      data: nil,
+      sender: object,
+      userInfo: notification.userInfo,
+      isFoundationStyle: true
+    )
   }
 
   private init(_ key: TopicKey, passingOn event: NotifyEvent, sender: AnyObject?) {
     storage = Storage(
-      key, data: event.storage.data, sender: sender.flatMap(surviving), userInfo: event.userInfo,
-      isFoundationStyle: event.isFoundationStyle)
+      key,
+      data: event.storage.data,
+      sender: sender.flatMap(surviving),
+      userInfo: event.userInfo,
+      isFoundationStyle: event.isFoundationStyle
+    )
   }
 
   /// For what came out of a `userInfo`, and for payloads whose `Sendable` was erased on the way.

@@ -41,7 +41,8 @@ public struct NotifyTopic<Payload: Sendable>: Sendable {
   ///   - name: The notification's name.
   ///   - decode: Makes the payload, on the posting thread, for each observer. Nil skips the post.
   public init(
-    decoding name: Notification.Name, _ decode: @escaping @Sendable (Notification) -> Payload?
+    decoding name: Notification.Name,
+    _ decode: @escaping @Sendable (Notification) -> Payload?
   ) {
     self.init(key: TopicKey(name: name.rawValue), decode: decode)
   }

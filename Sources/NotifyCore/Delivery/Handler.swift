@@ -48,7 +48,8 @@ package struct Handler<Payload> {
   /// An owner's closure that runs with the isolation it has.
   @inline(__always)
   package init<Owner: AnyObject>(
-    owner: Owner, _ call: @escaping @isolated(any) @Sendable (Owner, Payload) throws -> Void
+    owner: Owner,
+    _ call: @escaping @isolated(any) @Sendable (Owner, Payload) throws -> Void
   ) {
     let owned: Owned = unsafeBitCast(IsolatedOwned(call: call), to: Owned.self)
     self.init(.owned(owned.call), owner: owner, place: Place(call.isolation))
@@ -56,7 +57,8 @@ package struct Handler<Payload> {
 
   /// A closure that runs on its owner.
   package init<Owner: Actor>(
-    actor: Owner, _ call: @escaping @Sendable (isolated Owner, Payload) throws -> Void
+    actor: Owner,
+    _ call: @escaping @Sendable (isolated Owner, Payload) throws -> Void
   ) {
     let owned: Owned = unsafeBitCast(ActorOwned(call: call), to: Owned.self)
     self.init(.owned(owned.call), owner: actor, place: Place(owner: actor))
@@ -69,7 +71,8 @@ package struct Handler<Payload> {
 
   /// An owner's closure that runs at `destination`.
   package init<Owner: AnyObject>(
-    owner: Owner, on destination: NotifyCenter.Destination,
+    owner: Owner,
+    on destination: NotifyCenter.Destination,
     _ call: @escaping @Sendable (Owner, Payload) throws -> Void
   ) {
     let owned: Owned = unsafeBitCast(TypedOwned(call: call), to: Owned.self)

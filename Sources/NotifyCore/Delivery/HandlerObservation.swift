@@ -25,7 +25,9 @@ extension NotifyCenter {
   /// Adds a handler, and replays the topic's last value to it if it is sticky.
   @inline(__always)
   package func add<Payload>(
-    _ handler: Handler<Payload>, to topic: NotifyTopic<Payload>, from sender: AnyObject?,
+    _ handler: Handler<Payload>,
+    to topic: NotifyTopic<Payload>,
+    from sender: AnyObject?,
     once: Bool,
     _ options: Observation.Options
   ) -> ObserverToken {
@@ -35,7 +37,8 @@ extension NotifyCenter {
       return addRouted(handler, to: topic, filter: filter, once: once, options)
     }
     return add(
-      HandlerObservation(handler.body, owner: handler.owner, options, isDirect: true), to: topic.key
+      HandlerObservation(handler.body, owner: handler.owner, options, isDirect: true),
+      to: topic.key
     )
   }
 }

@@ -42,7 +42,10 @@ extension NotifyCenter {
   /// a debug build fit a 512 KB stack.
   @inline(__always)
   func deliver<Payload>(
-    _ payload: Payload, to key: TopicKey, _ envelope: Envelope, on thread: CurrentThread
+    _ payload: Payload,
+    to key: TopicKey,
+    _ envelope: Envelope,
+    on thread: CurrentThread
   ) {
     if envelope.senderKey == .none, !includesWildcards(envelope) {
       deliverToName(payload, to: key, envelope, on: thread)
@@ -53,7 +56,8 @@ extension NotifyCenter {
 
   /// Calls `body` with the content of each live registration under a protocol's key, as one post.
   package func post(
-    to key: TopicKey, _ body: (any UniqueContent) throws -> Void
+    to key: TopicKey,
+    _ body: (any UniqueContent) throws -> Void
   ) rethrows {
     guard let thread = beginPost(to: key) else { return }
     var reading: Reading = Reading(key, in: registry.names, on: thread)
@@ -75,7 +79,10 @@ extension NotifyCenter {
 
   @inline(__always)
   private func deliverToName<Payload>(
-    _ payload: Payload, to key: TopicKey, _ envelope: Envelope, on thread: CurrentThread
+    _ payload: Payload,
+    to key: TopicKey,
+    _ envelope: Envelope,
+    on thread: CurrentThread
   ) {
     var reading: Reading = Reading(key, in: registry.names, on: thread)
     if reading.cursor.callDirectHandlers(with: payload) == .stoppedEarly {
@@ -88,12 +95,19 @@ extension NotifyCenter {
 
   @inline(never)
   private func deliverMerged<Payload>(
-    _ payload: Payload, to key: TopicKey, _ envelope: Envelope, on thread: CurrentThread
+    _ payload: Payload,
+    to key: TopicKey,
+    _ envelope: Envelope,
+    on thread: CurrentThread
   ) {
     var audience: Audience = Audience()
     audience.borrow(
-      key, envelope.senderKey, includesWildcards: includesWildcards(envelope), in: registry.names,
-      on: thread)
+      key,
+      envelope.senderKey,
+      includesWildcards: includesWildcards(envelope),
+      in: registry.names,
+      on: thread
+    )
     if !audience.isNamedOnly
       || audience.named.cursor.callDirectHandlers(with: payload) == .stoppedEarly
     {
@@ -104,7 +118,10 @@ extension NotifyCenter {
 
   @inline(never)
   private func deliver<Payload>(
-    _ payload: Payload, to key: TopicKey, _ envelope: Envelope, among audience: inout Audience,
+    _ payload: Payload,
+    to key: TopicKey,
+    _ envelope: Envelope,
+    among audience: inout Audience,
     on thread: CurrentThread
   ) {
     withUnsafePointer(to: payload) { payload in
@@ -121,11 +138,13 @@ extension NotifyCenter {
     guard !thread.pointee.isInCycle else { return }
     thread.pointee.isInCycle = true
     report(
-      .postCycle, key,
+      .postCycle,
+      key,
       """
       Posts are nested more than \(Self.maximumDepth) deep, so nested posts are refused until the \
       outermost returns. Look for a handler that posts what it observes, directly or through \
       other topics.
-      """)
+      """
+    )
   }
 }

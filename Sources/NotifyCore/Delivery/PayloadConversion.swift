@@ -6,7 +6,8 @@ package typealias PayloadDecoder<Payload> = @Sendable (Notification) -> Payload?
 extension NotifyCenter {
   /// What an observer of `Payload` makes of `event`. A mismatch is reported, and gives nil.
   package func payload<Payload>(
-    of event: NotifyEvent, decode: PayloadDecoder<Payload>?
+    of event: NotifyEvent,
+    decode: PayloadDecoder<Payload>?
   ) -> Payload? {
     if Payload.self == NotifyEvent.self { return event as? Payload }
     if let decode, event.isFoundationStyle {
@@ -22,8 +23,10 @@ extension NotifyCenter {
       ? "Declare the topic with NotifyTopic(decoding:), or put the payload under NotifyEvent.dataKey."
       : "Post the type that the topic declares, or give the two topics different names."
     report(
-      .payloadMismatch, event.key,
-      "An observer expects \(Payload.self), but the post has \(found), so it is skipped. \(remedy)")
+      .payloadMismatch,
+      event.key,
+      "An observer expects \(Payload.self), but the post has \(found), so it is skipped. \(remedy)"
+    )
     return nil
   }
 }

@@ -40,7 +40,9 @@ package struct Post: ~Copyable {
 
   /// The caller keeps what `payload` points to, the sender and the center alive.
   init<Payload>(
-    _ payload: UnsafePointer<Payload>, to key: TopicKey, _ envelope: Envelope,
+    _ payload: UnsafePointer<Payload>,
+    to key: TopicKey,
+    _ envelope: Envelope,
     in center: NotifyCenter
   ) {
     self.center = center
@@ -60,8 +62,10 @@ package struct Post: ~Copyable {
       if let cachedEvent { return cachedEvent }
       func makeEvent<Payload>(_: Payload.Type) -> NotifyEvent {
         NotifyEvent(
-          key, payload: payload.assumingMemoryBound(to: Payload.self).pointee,
-          sender: sender)
+          key,
+          payload: payload.assumingMemoryBound(to: Payload.self).pointee,
+          sender: sender
+        )
       }
       let event: NotifyEvent = makeEvent(payloadType)
       cachedEvent = event
@@ -80,7 +84,8 @@ package struct Post: ~Copyable {
   /// Calls `body` with the post's data as a `Payload`, if it is one or can be decoded as one.
   @inline(__always)
   package mutating func withPayload<Payload>(
-    for observation: Observation, decode: PayloadDecoder<Payload>?,
+    for observation: Observation,
+    decode: PayloadDecoder<Payload>?,
     _ body: (inout Post, Payload) -> Void
   ) {
     if payloadType == Payload.self {
@@ -93,7 +98,8 @@ package struct Post: ~Copyable {
   // Out of line, because merely mentioning `Payload?` costs a metadata look-up.
   @inline(never)
   private mutating func withConvertedPayload<Payload>(
-    for observation: Observation, decode: PayloadDecoder<Payload>?,
+    for observation: Observation,
+    decode: PayloadDecoder<Payload>?,
     _ body: (inout Post, Payload) -> Void
   ) {
     if Payload.self == Void.self, decode == nil {
@@ -110,7 +116,8 @@ package struct Post: ~Copyable {
 /// Passes on the value at `pointer` in place. Plain `pointee` would copy it, and so retain.
 @inline(__always)
 package func lend<Value: ~Copyable>(
-  _ pointer: UnsafePointer<Value>, to body: (borrowing Value) throws -> Void
+  _ pointer: UnsafePointer<Value>,
+  to body: (borrowing Value) throws -> Void
 ) rethrows {
   try body(pointer.pointee)
 }

@@ -10,8 +10,13 @@ private final class RoutedObservation<Payload>: HandlerObservation<Payload>, @un
   private let decode: PayloadDecoder<Payload>?
 
   init(
-    _ handler: Handler<Payload>, _ options: Options, route: Route, isOnce: Bool,
-    filter: SenderFilter?, gate: ReplayGate?, decode: PayloadDecoder<Payload>?
+    _ handler: Handler<Payload>,
+    _ options: Options,
+    route: Route,
+    isOnce: Bool,
+    filter: SenderFilter?,
+    gate: ReplayGate?,
+    decode: PayloadDecoder<Payload>?
   ) {
     self.isOnce = isOnce
     self.route = route
@@ -94,13 +99,22 @@ private final class RoutedObservation<Payload>: HandlerObservation<Payload>, @un
 extension NotifyCenter {
   @inline(never)
   func addRouted<Payload>(
-    _ handler: Handler<Payload>, to topic: NotifyTopic<Payload>, filter: SenderFilter?, once: Bool,
+    _ handler: Handler<Payload>,
+    to topic: NotifyTopic<Payload>,
+    filter: SenderFilter?,
+    once: Bool,
     _ options: Observation.Options
   ) -> ObserverToken {
     let gate: ReplayGate? = topic.isSticky && filter == nil ? ReplayGate() : nil
     let observation: RoutedObservation<Payload> = RoutedObservation(
-      handler, options, route: Route(handler.place, owner: handler.owner, in: self), isOnce: once,
-      filter: filter, gate: gate, decode: topic.decode)
+      handler,
+      options,
+      route: Route(handler.place, owner: handler.owner, in: self),
+      isOnce: once,
+      filter: filter,
+      gate: gate,
+      decode: topic.decode
+    )
     let token: ObserverToken = add(observation, to: topic.key)
     gate?.replay(topic.key, to: observation, in: self)
     return token

@@ -4,7 +4,10 @@ extension NotifyCenter {
   package func report(_ kind: Diagnostic.Kind, _ key: TopicKey?, _ message: String) {
     if reportsToDefaultCenter { return Self.default.report(kind, key, message) }
     let diagnostic: Diagnostic = Diagnostic(
-      kind: kind, topicName: key?.displayName, message: message)
+      kind: kind,
+      topicName: key?.displayName,
+      message: message
+    )
     let topic: TopicKey = NotifyTopic.diagnostics.key
     let thread: CurrentThread = .current
     guard !thread.pointee.isDeliveringDiagnostic, JobQueue.topicOfCurrentJob(in: self) != topic,

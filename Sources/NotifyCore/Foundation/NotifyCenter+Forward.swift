@@ -5,14 +5,18 @@ extension NotifyCenter {
   /// are. They find the payload under ``NotifyEvent/dataKey`` in `userInfo`. Posts made with
   /// ``post(name:object:userInfo:)`` need no forwarding.
   public func forward<Payload>(
-    _ topic: NotifyTopic<Payload>, fileID: StaticString = #fileID, line: UInt = #line
+    _ topic: NotifyTopic<Payload>,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) -> ObserverToken {
     guard bridge != nil, topic.key.isName else {
       report(
-        .invalidArgument, topic.key,
+        .invalidArgument,
+        topic.key,
         bridge == nil
           ? "This center bridges nothing to forward to. Use NotifyCenter.default or NotifyCenter(bridging:)."
-          : "Only a name can be forwarded. Call forward for each topic.")
+          : "Only a name can be forwarded. Call forward for each topic."
+      )
       return ObserverToken()
     }
     return add(Forward(.init(.forward, fileID: fileID, line: line), owner: nil), to: topic.key)

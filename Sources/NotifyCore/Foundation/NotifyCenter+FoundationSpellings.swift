@@ -14,12 +14,17 @@ extension NotifyCenter {
   /// - Returns: An object to pass to ``removeObserver(_:)``. It need not be kept.
   @discardableResult
   public func addObserver(
-    forName name: Notification.Name?, object: Any?, queue: OperationQueue?,
-    fileID: StaticString = #fileID, line: UInt = #line,
+    forName name: Notification.Name?,
+    object: Any?,
+    queue: OperationQueue?,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
     using block: @escaping @Sendable (Notification) -> Void
   ) -> any NSObjectProtocol {
     let handler: Handler<Notification> = Handler(
-      at: queue.map(Place.awaitedQueue) ?? .postingThread, block)
+      at: queue.map(Place.awaitedQueue) ?? .postingThread,
+      block
+    )
     return FoundationToken(add(handler, name: name, object: object, fileID: fileID, line: line))
   }
 
@@ -30,7 +35,10 @@ extension NotifyCenter {
   @_disfavoredOverload
   @discardableResult
   public func addObserver<Owner: AnyObject & Sendable>(
-    _ owner: Owner, name: Notification.Name?, object: Any?, fileID: StaticString = #fileID,
+    _ owner: Owner,
+    name: Notification.Name?,
+    object: Any?,
+    fileID: StaticString = #fileID,
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Owner, Notification) -> Void
   ) -> ObserverToken {
@@ -41,8 +49,12 @@ extension NotifyCenter {
   /// Adds an observer that runs on the actor `owner`, and lasts as long as it.
   @discardableResult
   public func addObserver<Owner: Actor>(
-    _ owner: Owner, name: Notification.Name?, object: Any?, fileID: StaticString = #fileID,
-    line: UInt = #line, handler: @escaping @Sendable (isolated Owner, Notification) -> Void
+    _ owner: Owner,
+    name: Notification.Name?,
+    object: Any?,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
+    handler: @escaping @Sendable (isolated Owner, Notification) -> Void
   ) -> ObserverToken {
     add(Handler(actor: owner, handler), name: name, object: object, fileID: fileID, line: line)
       ?? ObserverToken()
@@ -79,8 +91,11 @@ extension NotifyCenter {
   }
 
   private func add(
-    _ handler: Handler<Notification>, name: Notification.Name?, object: Any?,
-    fileID: StaticString, line: UInt
+    _ handler: Handler<Notification>,
+    name: Notification.Name?,
+    object: Any?,
+    fileID: StaticString,
+    line: UInt
   ) -> ObserverToken? {
     let topic: NotifyTopic<NotifyEvent> = name.map { .named($0) } ?? .all
     let events: Handler<NotifyEvent> = handler.taking { $0.notification }
@@ -92,7 +107,8 @@ extension NotifyCenter {
       return add(events, to: topic, from: sender, once: false, options)
     case .opaque(let type):
       report(
-        .invalidArgument, topic.key,
+        .invalidArgument,
+        topic.key,
         "No post can match an object of type \(type). Pass a class instance, a Hashable value or nil."
       )
       return nil

@@ -21,7 +21,9 @@ struct Reading {
 
   @inline(__always)
   init(
-    _ key: TopicKey, _ sender: SenderKey, in table: Loan<NameTable.Buckets>,
+    _ key: TopicKey,
+    _ sender: SenderKey,
+    in table: Loan<NameTable.Buckets>,
     on thread: CurrentThread
   ) {
     let channel: Unmanaged<NameTableEntry>? = table.object._withUnsafeGuaranteedRef {
@@ -31,7 +33,8 @@ struct Reading {
     self.init(
       channel?._withUnsafeGuaranteedRef {
         unsafeDowncast($0, to: Channel.self).snapshot.borrow(on: thread)
-      })
+      }
+    )
   }
 
   /// The observers of `key` that have no sender filter.
@@ -57,7 +60,10 @@ struct Audience: ~Copyable {
   private var wildcardFromSender: Reading = .empty
 
   mutating func borrow(
-    _ key: TopicKey, _ sender: SenderKey, includesWildcards: Bool, in names: borrowing NameTable,
+    _ key: TopicKey,
+    _ sender: SenderKey,
+    includesWildcards: Bool,
+    in names: borrowing NameTable,
     on thread: CurrentThread
   ) {
     guard let table = names.borrow(on: thread) else { return }

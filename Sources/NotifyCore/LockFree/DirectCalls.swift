@@ -18,7 +18,9 @@ extension SeatCursor {
         guard observation.directPayloadType == Payload.self else { return false }
         guard observation.state.isActive else { return true }
         let handler: HandlerObservation<Payload> = _unsafeUncheckedDowncast(
-          observation, to: HandlerObservation<Payload>.self)
+          observation,
+          to: HandlerObservation<Payload>.self
+        )
         return (try? handler.body.call(payload, for: observation)) != false
       }
       guard wasHandled else { return .stoppedEarly }

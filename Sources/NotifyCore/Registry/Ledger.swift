@@ -13,7 +13,11 @@ struct Ledger {
 
   /// The owner's observations of `topic`, or of all topics. With a sender, it may leave out those
   /// of other senders: it searches the shorter of the owner's list and the sender's.
-  func observations(of owner: ObjectIdentifier, topic: TopicKey?, sender: SenderKey)
+  func observations(
+    of owner: ObjectIdentifier,
+    topic: TopicKey?,
+    sender: SenderKey
+  )
     -> [Observation]
   {
     if let topic, sender != .none {
@@ -27,8 +31,11 @@ struct Ledger {
 
   /// Adds `observation`, in the same step as the removal of the one it replaces.
   mutating func add(
-    _ observation: Observation, replacing predecessor: Observation? = nil, to key: TopicKey,
-    in center: NotifyCenter, aftermath: inout Aftermath
+    _ observation: Observation,
+    replacing predecessor: Observation? = nil,
+    to key: TopicKey,
+    in center: NotifyCenter,
+    aftermath: inout Aftermath
   ) {
     let registry: Registry = center.registry
     let topic: Channel = occupy(key, .none, in: registry)
@@ -59,7 +66,9 @@ struct Ledger {
 
   /// Adds `observation` unless an equal one is there already. Returns the lineage of whichever is.
   mutating func addUnique(
-    _ observation: UniqueObservation, to key: TopicKey, in center: NotifyCenter,
+    _ observation: UniqueObservation,
+    to key: TopicKey,
+    in center: NotifyCenter,
     aftermath: inout Aftermath
   ) -> Lineage {
     var predecessor: UniqueObservation? = channel(key)?.uniques[observation.identity]
@@ -115,7 +124,9 @@ struct Ledger {
   }
 
   private mutating func occupy(
-    _ key: TopicKey, _ sender: SenderKey, in registry: Registry
+    _ key: TopicKey,
+    _ sender: SenderKey,
+    in registry: Registry
   ) -> Channel {
     names.occupy(key, sender, in: registry.names) {
       Channel(key: key, sender: sender, registry: registry)
@@ -123,7 +134,10 @@ struct Ledger {
   }
 
   private mutating func unseat(
-    _ observation: Observation, from channel: Channel, topic: Channel, aftermath: inout Aftermath
+    _ observation: Observation,
+    from channel: Channel,
+    topic: Channel,
+    aftermath: inout Aftermath
   ) {
     channel.seats.remove(observation, at: clock)
     aftermath.releaseLater(roster.remove(observation))
@@ -138,7 +152,11 @@ struct Ledger {
 
   private func publish(_ channel: Channel, removed: Observation?, aftermath: inout Aftermath) {
     channel.seats.publish(
-      to: channel.snapshot, version: clock, removed: removed, aftermath: &aftermath)
+      to: channel.snapshot,
+      version: clock,
+      removed: removed,
+      aftermath: &aftermath
+    )
     channel.registry.hasMortals.set(roster.hasMortals)
   }
 }

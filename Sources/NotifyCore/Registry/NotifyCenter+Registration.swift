@@ -13,7 +13,8 @@ extension NotifyCenter {
   }
 
   package func findUnique(
-    _ identity: UniqueObservation.Identity, of key: TopicKey
+    _ identity: UniqueObservation.Identity,
+    of key: TopicKey
   ) -> UniqueObservation? {
     registry.withLedger { ledger, _ in ledger.channel(key)?.uniques[identity] }
   }
@@ -21,7 +22,8 @@ extension NotifyCenter {
   /// Ends the observation with this identity, and returns it.
   @discardableResult
   package func removeUnique(
-    _ identity: UniqueObservation.Identity, of key: TopicKey
+    _ identity: UniqueObservation.Identity,
+    of key: TopicKey
   ) -> UniqueObservation? {
     registry.write { ledger, aftermath in
       let found: UniqueObservation? = ledger.channel(key)?.uniques[identity]

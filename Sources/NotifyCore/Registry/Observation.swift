@@ -16,7 +16,10 @@ package class Observation: @unchecked Sendable {
     let line: UInt
 
     package init(
-      _ role: Role, priority: NotifyCenter.Priority = .normal, fileID: StaticString, line: UInt
+      _ role: Role,
+      priority: NotifyCenter.Priority = .normal,
+      fileID: StaticString,
+      line: UInt
     ) {
       self.role = role
       self.priority = priority

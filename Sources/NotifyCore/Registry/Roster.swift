@@ -39,7 +39,8 @@ struct Roster {
 
   @inline(__always)
   private mutating func withList<Result>(
-    of observation: Observation, _ body: (inout [Observation]) -> Result
+    of observation: Observation,
+    _ body: (inout [Observation]) -> Result
   ) -> Result {
     observation.isMortal ? body(&mortals) : body(&others)
   }

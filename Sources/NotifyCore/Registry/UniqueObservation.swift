@@ -25,7 +25,10 @@ package final class UniqueObservation: Observation, @unchecked Sendable {
   @exclusivity(unchecked) package internal(set) var lineage: Lineage?
 
   package init(
-    _ identity: Identity, _ content: any UniqueContent, _ options: Options, owner: AnyObject?
+    _ identity: Identity,
+    _ content: any UniqueContent,
+    _ options: Options,
+    owner: AnyObject?
   ) {
     self.identity = identity
     self.content = content
