@@ -3,7 +3,7 @@ public struct TaskFailurePolicy: Sendable, Hashable {
   /// The later tasks run. This is the default.
   public static let `continue`: TaskFailurePolicy = TaskFailurePolicy(stopsList: false)
   /// The list's later tasks are skipped, for this post only. Other observers are still called.
-  public static let stop: TaskFailurePolicy = TaskFailurePolicy(stopsList: true)
+  public static let stop: TaskFailurePolicy = .init(stopsList: true)
 
   let stopsList: Bool
 }

@@ -127,7 +127,7 @@ extension TaskList {
     _ onFailure: TaskFailurePolicy,
     _ options: Observation.Options
   ) {
-    let task: TypedTask<Payload> = TypedTask(body, name, onFailure, topic: topic, in: center)
+    let task: TypedTask<Payload> = .init(body, name, onFailure, topic: topic, in: center)
     center.addUnique(
       UniqueObservation(.name(name), task, options, owner: body.owner),
       to: topic.key

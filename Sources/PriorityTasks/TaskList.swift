@@ -44,11 +44,11 @@ public struct TaskList<Payload: Sendable>: Sendable {
   /// the running task, and skips those not yet started.
   @discardableResult
   public func run(_ payload: Payload) async -> TaskReport {
-    let event: NotifyEvent = NotifyEvent(topic.key, payload: payload, sender: nil)
+    let event: NotifyEvent = .init(topic.key, payload: payload, sender: nil)
     let steps: [(name: String, step: TaskStep?)] = current.compactMap { version in
       version.task.map { ($0.name, TaskStep(version, event: event, in: center)) }
     }
-    var report: TaskReport = TaskReport()
+    var report: TaskReport = .init()
     var isStopped: Bool = false
     for (name, step) in steps {
       switch isStopped || Task.isCancelled ? nil : await step?.perform(in: center) {

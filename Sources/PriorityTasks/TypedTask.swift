@@ -103,7 +103,7 @@ final class TypedTask<Payload: Sendable>: NamedTask {
     if case .deferred(let run as DeferredRun) = post[tasksOfWildcard: isWildcard] {
       return run.append(step)
     }
-    let run: DeferredRun = DeferredRun(on: queue, in: post.center)
+    let run: DeferredRun = .init(on: queue, in: post.center)
     run.append(step)
     post[tasksOfWildcard: isWildcard] = .deferred(run)
   }

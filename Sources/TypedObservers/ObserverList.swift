@@ -11,7 +11,7 @@ import NotifyCore
 /// It takes any protocol, and is `Sendable` when that is. Its diagnostics go to
 /// `NotifyCenter.default`.
 public final class ObserverList<Observer> {
-  private let channel: ProtocolChannel<Observer> = ProtocolChannel(center: .hidden())
+  private let channel: ProtocolChannel<Observer> = .init(center: .hidden())
 
   /// Creates an empty list.
   public init() {}

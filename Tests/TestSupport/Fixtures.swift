@@ -2,18 +2,18 @@ import Foundation
 import NotifyCore
 
 extension NotifyTopic<Int> {
-  package static let number: NotifyTopic = NotifyTopic(name: "number")
-  package static let other: NotifyTopic = NotifyTopic(name: "other")
-  package static let state: NotifyTopic = NotifyTopic(name: "state", sticky: true)
+  package static let number: NotifyTopic = .init(name: "number")
+  package static let other: NotifyTopic = .init(name: "other")
+  package static let state: NotifyTopic = .init(name: "state", sticky: true)
 }
 
 extension NotifyTopic<Void> {
-  package static let ping: NotifyTopic = NotifyTopic(name: "ping")
+  package static let ping: NotifyTopic = .init(name: "ping")
 }
 
 extension Notification.Name {
-  package static let number: Notification.Name = Notification.Name("number")
-  package static let other: Notification.Name = Notification.Name("other")
+  package static let number: Notification.Name = .init("number")
+  package static let other: Notification.Name = .init("other")
 }
 
 /// An owner, sender or capture that tells when it goes.
@@ -35,7 +35,7 @@ package final class Probe: Sendable {
 
 /// Keeps an object until told to drop it.
 package final class Holder<Object: AnyObject & Sendable>: Sendable {
-  private let held: Log<Object> = Log()
+  private let held: Log<Object> = .init()
 
   package init(_ object: Object) { held.add(object) }
 
@@ -57,7 +57,7 @@ extension NotifyCenter {
     _ topic: NotifyTopic<Payload>,
     from sender: AnyObject? = nil
   ) -> Log<Payload> {
-    let log: Log<Payload> = Log()
+    let log: Log<Payload> = .init()
     observe(topic, from: sender, owner: log) { $0.add($1) }
     return log
   }

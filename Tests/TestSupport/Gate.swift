@@ -2,8 +2,8 @@ import Foundation
 
 /// Shut at first, and open for good once opened.
 package final class Gate: Sendable {
-  private let group: DispatchGroup = DispatchGroup()
-  private let openings: Log<Void> = Log()
+  private let group: DispatchGroup = .init()
+  private let openings: Log<Void> = .init()
 
   package init() {
     group.enter()
@@ -46,7 +46,7 @@ package func onThread<Result: Sendable>(
 
 /// Runs `body` on a new thread while the caller's thread, and so its actor, stays occupied.
 package func blockingOnThread(_ body: @escaping @Sendable () -> Void) {
-  let done: Gate = Gate()
+  let done: Gate = .init()
   Thread.detachNewThread {
     body()
     done.open()
@@ -57,7 +57,7 @@ package func blockingOnThread(_ body: @escaping @Sendable () -> Void) {
 /// Runs `body` on `count` threads at once.
 package func race(_ count: Int, _ body: @escaping @Sendable (Int) -> Void) async {
   await withTaskGroup { group in
-    let arrivals: DispatchGroup = DispatchGroup()
+    let arrivals: DispatchGroup = .init()
     for _ in 0..<count { arrivals.enter() }
     for index in 0..<count {
       group.addTask {

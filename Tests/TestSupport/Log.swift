@@ -2,7 +2,7 @@ import Foundation
 
 /// Collects values from any thread. Unchecked: `storage` is reached under `lock` alone.
 package final class Log<Value>: @unchecked Sendable {
-  private let lock: NSLock = NSLock()
+  private let lock: NSLock = .init()
   private var storage: [Value] = []
 
   package init() {}

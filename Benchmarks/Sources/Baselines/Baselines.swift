@@ -13,7 +13,7 @@ public final class MutexCenter: Sendable {
     var lastID: Int = 0
   }
 
-  private let state: Mutex<State> = Mutex(State())
+  private let state: Mutex<State> = .init(State())
 
   public init() {}
 

@@ -23,7 +23,7 @@ private actor Receiver {
 enum ActorDelivery {
   static func throughCenter(_ count: Int) -> Contestant {
     contestant(count) { receiver in
-      let center: NotifyCenter = NotifyCenter()
+      let center: NotifyCenter = .init()
       center.observe(.didHappen, owner: receiver) { $0.receive($1, mustBeInOrder: true) }
       for number in 0..<count { center.post(.didHappen, number) }
     }
@@ -40,8 +40,8 @@ enum ActorDelivery {
     { repetitions in
       seconds {
         for _ in 0..<repetitions {
-          let done: DispatchSemaphore = DispatchSemaphore(value: 0)
-          let receiver: Receiver = Receiver(expecting: count, done: done)
+          let done: DispatchSemaphore = .init(value: 0)
+          let receiver: Receiver = .init(expecting: count, done: done)
           send(receiver)
           done.wait()
           withExtendedLifetime(receiver) {}

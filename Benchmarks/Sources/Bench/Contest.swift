@@ -52,7 +52,7 @@ func seconds(_ body: () -> Void) -> Double { ContinuousClock().measure(body) / .
 
 /// Runs `body` here while `other` runs on a second core. Returns the seconds until both are done.
 func secondsBeside(_ other: @escaping @Sendable () -> Void, _ body: () -> Void) -> Double {
-  let phase: Shared = Shared()
+  let phase: Shared = .init()
   pin_to_core(0)
   defer { pin_to_core(-1) }
   Thread.detachNewThread {
@@ -72,7 +72,7 @@ func secondsBeside(_ other: @escaping @Sendable () -> Void, _ body: () -> Void) 
 
 /// A number that two threads signal each other with.
 final class Shared: Sendable {
-  let value: Atomic<Int> = Atomic(0)
+  let value: Atomic<Int> = .init(0)
 
   func spin(until expected: Int) {
     while value.load(ordering: .acquiring) != expected { sched_yield() }

@@ -5,7 +5,7 @@ import ProcessProbe
 /// Many observers of one name: what adding and cancelling them costs, in time and in heap.
 struct Registrations<Token> {
   let count: Int
-  private let tally: Tally = Tally(observers: 1)
+  private let tally: Tally = .init(observers: 1)
   private let add: (_ index: Int, Tally.Counter) -> Token
   private let cancel: (Token) -> Void
   private let post: () -> Void
@@ -42,7 +42,7 @@ private final class Owner: Sendable {}
 
 extension Registrations<ObserverToken> {
   static func typed(_ count: Int, priorities: Int = 1) -> Registrations {
-    let center: NotifyCenter = NotifyCenter()
+    let center: NotifyCenter = .init()
     return Registrations(
       count: count,
       add: { index, counter in
@@ -56,7 +56,7 @@ extension Registrations<ObserverToken> {
   }
 
   static func owned(_ count: Int) -> Registrations {
-    let center: NotifyCenter = NotifyCenter()
+    let center: NotifyCenter = .init()
     let owners: [Owner] = (0..<count).map { _ in Owner() }
     return Registrations(
       count: count,
@@ -71,7 +71,7 @@ extension Registrations<ObserverToken> {
 
 extension Registrations<any NSObjectProtocol> {
   static func foundation(_ count: Int) -> Registrations {
-    let center: NotificationCenter = NotificationCenter()
+    let center: NotificationCenter = .init()
     return Registrations(
       count: count,
       add: {

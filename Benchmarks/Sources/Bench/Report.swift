@@ -11,7 +11,7 @@ struct Report {
     return Comparison.all(bulkCount: bulkCount)
       .filter { filter.map("\($0.work) \($0.rival)".contains) ?? true }
       .map { comparison in
-        let contest: Contest = Contest(comparison.contestants(), effort)
+        let contest: Contest = .init(comparison.contestants(), effort)
         let speedup: Double = contest.speedup(over: 1)
         printRow([
           comparison.work, comparison.rival, rounded(contest.nanoseconds(0)),
@@ -41,7 +41,7 @@ struct Report {
       let scenes: [Scene] = [Scene.typed, Scene.floor, Scene.mutex, Scene.foundation].map {
         $0(observers)
       }
-      let contest: Contest = Contest(
+      let contest: Contest = .init(
         scenes.map(\.onEachCoreInTurn) + scenes.map(\.onBothCores),
         effort
       )

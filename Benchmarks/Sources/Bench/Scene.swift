@@ -55,7 +55,7 @@ struct Scene {
 
   var underChurn: Contestant {
     { [churn] count in
-      let isDone: Shared = Shared()
+      let isDone: Shared = .init()
       let time: Double = secondsBeside(
         { while isDone.value.load(ordering: .relaxed) == 0 { churn() } },
         {

@@ -5,10 +5,10 @@ import PubSub
 import TypedObservers
 
 let topicName: String = "benchmark.didHappen"
-let notificationName: Notification.Name = Notification.Name(topicName)
+let notificationName: Notification.Name = .init(topicName)
 
 extension NotifyTopic<Int> {
-  static let didHappen: NotifyTopic = NotifyTopic(name: topicName)
+  static let didHappen: NotifyTopic = .init(name: topicName)
 }
 
 protocol Listening: AnyObject, Sendable {
@@ -110,12 +110,12 @@ extension Scene {
     let (center, tally): (NotifyCenter, Tally) = (NotifyCenter(), Tally(observers: 10))
     var kept: [Any] = []
     for index in 0..<crowd {
-      let other: Sender = Sender()
+      let other: Sender = .init()
       kept.append(other)
       kept.append(center.observe(.didHappen, from: other) { _ in preconditionFailure() })
       kept.append(center.observe("other.\(index)") { _ in preconditionFailure() })
     }
-    let sender: Sender = Sender()
+    let sender: Sender = .init()
     for counter in tally.counters {
       kept.append(center.observe(.didHappen, from: sender) { counter.add(thread: $0) })
     }
@@ -125,8 +125,8 @@ extension Scene {
   }
 
   static func foundation(_ observers: Int) -> Scene {
-    let center: NotificationCenter = NotificationCenter()
-    let tally: Tally = Tally(observers: observers)
+    let center: NotificationCenter = .init()
+    let tally: Tally = .init(observers: observers)
     let tokens: [Any] = tally.counters.map {
       center.addObserver(forName: notificationName, object: nil, queue: nil, using: $0.block)
     }

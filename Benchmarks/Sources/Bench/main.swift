@@ -23,7 +23,7 @@ if isQuick { print("A quick run shows that the benchmark works. Its timings mean
 
 let results: [(Comparison, speedup: Double)] = report.printComparisons(matching: values["--only"])
 if let path = values["--chart"] {
-  let chart: Chart = Chart(
+  let chart: Chart = .init(
     title: "Times as fast as Foundation's NotificationCenter on Linux (log scale)",
     bars: results.filter { $0.0.rival == "Foundation" }.map { ($0.work, $1) }
   )

@@ -10,7 +10,7 @@ func check(_ condition: Bool, _ message: @autoclosure () -> String) {
 }
 
 struct Settings {
-  static let current: Settings = Settings(CommandLine.arguments.dropFirst())
+  static let current: Settings = .init(CommandLine.arguments.dropFirst())
 
   var seconds: Double = 5
   var seed: UInt64 = .random(in: 0..<1_000_000_000)
@@ -37,7 +37,7 @@ struct Settings {
 
 /// Relaxed, so that counting adds no ordering that could hide a race from ThreadSanitizer.
 final class Count: Sendable {
-  private let storage: Atomic<Int> = Atomic(0)
+  private let storage: Atomic<Int> = .init(0)
 
   var value: Int { storage.load(ordering: .relaxed) }
 
@@ -48,10 +48,10 @@ final class Count: Sendable {
 
 /// An owner, sender or capture that is counted while it lives.
 final class Tracked: Sendable {
-  static let made: Count = Count()
-  static let alive: Count = Count()
+  static let made: Count = .init()
+  static let alive: Count = .init()
 
-  let calls: Count = Count()
+  let calls: Count = .init()
   private let onDeinit: @Sendable (Tracked) -> Void
 
   init(onDeinit: @escaping @Sendable (Tracked) -> Void = { _ in }) {

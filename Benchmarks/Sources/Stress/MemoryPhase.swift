@@ -20,7 +20,7 @@ private struct Scenario {
 
 /// After each burst the heap must be back where it was, and the time must grow with the work.
 func runMemoryPhase() {
-  let topic: NotifyTopic<Int> = NotifyTopic(name: "never posted")
+  let topic: NotifyTopic<Int> = .init(name: "never posted")
   func withObjects(_ count: Int, _ body: (Int, Object) -> Void) {
     let objects: [Object] = (0..<count).map { _ in Object() }
     for (index, object) in objects.enumerated() { body(index, object) }
@@ -54,7 +54,7 @@ func runMemoryPhase() {
       for token in tokens { token.cancel() }
     },
     Scenario(name: "senders unsubscribed one by one", count: 100_000) { center, count in
-      let subscriber: Subscriber = Subscriber(center)
+      let subscriber: Subscriber = .init(center)
       let senders: [Object] = (0..<count).map { _ in Object() }
       for sender in senders { subscriber.subscribe(topic, from: sender) { _, _ in } }
       for sender in senders { subscriber.unsubscribe(topic, from: sender) }
@@ -71,7 +71,7 @@ func runMemoryPhase() {
     },
     Scenario(name: "bridged names", count: 50_000) { center, count in
       for index in 0..<count {
-        let name: Notification.Name = Notification.Name("bridged \(index)")
+        let name: Notification.Name = .init("bridged \(index)")
         let observer: any NSObjectProtocol = center.addObserver(
           forName: name,
           object: nil,
@@ -124,7 +124,7 @@ func runMemoryPhase() {
 
 /// What a Foundation center keeps after so many names were observed at once, with no `NotifyCenter`.
 private func foundationResidue(names: Int) -> Int {
-  let center: NotificationCenter = NotificationCenter()
+  let center: NotificationCenter = .init()
   let before: Int = heap_bytes_in_use()
   do {
     let tokens: [any NSObjectProtocol] = (0..<names).map {
@@ -140,7 +140,7 @@ private func measure(_ scenario: Scenario, count: Int) -> (seconds: Double, byte
   let center: NotifyCenter =
     scenario.name.hasPrefix("bridged")
     ? NotifyCenter(bridging: NotificationCenter()) : NotifyCenter()
-  let lasting: Object = Object()
+  let lasting: Object = .init()
   center.observe("in use", owner: lasting) { _, _ in }
   wait { await center.flush() }
   let before: Int = heap_bytes_in_use()
@@ -149,7 +149,7 @@ private func measure(_ scenario: Scenario, count: Int) -> (seconds: Double, byte
   scenario.work(center, count)
   for _ in 0..<100 { center.observe("in use") { _ in }.cancel() }
   wait { await center.flush() }
-  let seconds: Double = Double(clock() - start) / Double(CLOCKS_PER_SEC)
+  let seconds: Double = .init(clock() - start) / Double(CLOCKS_PER_SEC)
   defer { withExtendedLifetime((center, lasting)) {} }
   return (seconds, heap_bytes_in_use() - before)
 }

@@ -16,7 +16,7 @@ func runMixedPhase(seconds: Double) {
 }
 
 private func runWorkers(seconds: Double) -> NotifyCenter {
-  let world: World = World()
+  let world: World = .init()
   let deadline: ContinuousClock.Instant = .now + .seconds(seconds)
   let workers: [Worker] = (0..<World.workerCount).map { Worker(id: $0, world: world) }
   let threads: [JoinableThread] = workers.map { worker in

@@ -15,8 +15,8 @@ private enum Progress {
 
 /// Stops a writer at arbitrary instructions, and checks that posts go on.
 func runSuspensionPhase(seconds: Double) {
-  let center: NotifyCenter = NotifyCenter(bridging: NotificationCenter())
-  let topic: NotifyTopic<Int> = NotifyTopic(name: "busy")
+  let center: NotifyCenter = .init(bridging: NotificationCenter())
+  let topic: NotifyTopic<Int> = .init(name: "busy")
   let (lasting, rounds, writes, stop): (Tracked, Count, Count, Count) = (
     Tracked(), Count(), Count(), Count()
   )
@@ -44,7 +44,7 @@ func runSuspensionPhase(seconds: Double) {
     }
   }
 
-  var generator: SeededGenerator = SeededGenerator(state: Settings.current.seed)
+  var generator: SeededGenerator = .init(state: Settings.current.seed)
   var (suspensions, allocatorWaits): (Int, Int) = (0, 0)
   let deadline: ContinuousClock.Instant = .now + .seconds(seconds)
   while .now < deadline {

@@ -8,7 +8,7 @@ struct JoinableThread {
     init(_ run: @escaping () -> Void) { self.run = run }
   }
 
-  private(set) var handle: pthread_t = pthread_t()
+  private(set) var handle: pthread_t = .init()
 
   init(_ body: @escaping @Sendable () -> Void) {
     let status: Int32 = pthread_create(
@@ -39,7 +39,7 @@ private let exitKey: pthread_key_t = {
 
 /// Blocks the calling thread until `work` is done.
 func wait(for work: @escaping @Sendable () async -> Void) {
-  let done: DispatchSemaphore = DispatchSemaphore(value: 0)
+  let done: DispatchSemaphore = .init(value: 0)
   Task.detached {
     await work()
     done.signal()

@@ -72,7 +72,7 @@ final class Worker: @unchecked Sendable {
 
   private func post(from sender: AnyObject? = nil) {
     posts += 1
-    let message: Message = Message(worker: id, number: posts)
+    let message: Message = .init(worker: id, number: posts)
     center.post(.shared, message, from: sender)
     center.notify(MessageObserver.self) { $0.hear(message) }
     check(message.contestedTaskRuns == 1, "\(message.contestedTaskRuns) versions of a task ran")
@@ -134,7 +134,7 @@ final class Worker: @unchecked Sendable {
   }
 
   private func letSenderDie() {
-    let sender: Tracked = Tracked()
+    let sender: Tracked = .init()
     let capture: Tracked = Tracked {
       check($0.calls.value == 1, "a filter passed \($0.calls.value) posts")
     }
@@ -161,7 +161,7 @@ final class Worker: @unchecked Sendable {
       init(worker: Int) { (self.worker, tracked) = (worker, Tracked()) }
       func hear(_ message: Message) { if message.worker == worker { tracked.calls.add() } }
     }
-    let observer: Passerby = Passerby(worker: id)
+    let observer: Passerby = .init(worker: id)
     for _ in 0..<2 {
       center.addObserver(observer, for: MessageObserver.self, priority: .init(rawValue: random(2)))
     }

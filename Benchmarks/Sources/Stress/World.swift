@@ -23,7 +23,7 @@ final class Message: @unchecked Sendable {
 }
 
 extension NotifyTopic<Message> {
-  static let shared: NotifyTopic = NotifyTopic(name: "shared")
+  static let shared: NotifyTopic = .init(name: "shared")
 }
 
 protocol MessageObserver: AnyObject, Sendable {
@@ -53,22 +53,22 @@ final class World: Sendable {
 
   static let workerCount: Int = max(6, 2 * ProcessInfo.processInfo.activeProcessorCount)
 
-  let foundation: NotificationCenter = NotificationCenter()
+  let foundation: NotificationCenter = .init()
   let center: NotifyCenter
   let witnesses: [Witness]
   let sticky: [NotifyTopic<Int>] = (0..<workerCount).map {
     .init(name: "sticky \($0)", sticky: true)
   }
-  private let inbox: Inbox = Inbox()
+  private let inbox: Inbox = .init()
 
   init() {
-    let center: NotifyCenter = NotifyCenter(bridging: foundation)
+    let center: NotifyCenter = .init(bridging: foundation)
     var witnesses: [Witness] = []
     func witness(_ name: String) -> Witness {
       witnesses.append(Witness(name, center))
       return witnesses[witnesses.count - 1]
     }
-    let queue: DispatchQueue = DispatchQueue(label: "stress", attributes: .concurrent)
+    let queue: DispatchQueue = .init(label: "stress", attributes: .concurrent)
     center.observe(.shared, owner: witness("inline")) { $0.hear($1) }
     center.observe(.shared, owner: witness("queue"), on: .queue(queue)) { $0.hear($1) }
     center.observe(.shared, owner: witness("operations"), on: .operationQueue(.init())) {
@@ -80,7 +80,7 @@ final class World: Sendable {
     center.tasks(for: .shared).add("contested") { $0.contestedTaskRuns += 1 }
 
     // Messages also pass through a list that alternates between inline and background.
-    let background: NotifyTopic<Message> = NotifyTopic(name: "background")
+    let background: NotifyTopic<Message> = .init(name: "background")
     let (first, last): (Witness, Witness) = (witness("async task"), witness("task after it"))
     center.observe(.shared, owner: first) { $0.notifyCenter.post(background, $1) }
     center.tasks(for: background).add("first", owner: first) { (me, message) async in

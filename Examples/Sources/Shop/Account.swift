@@ -6,7 +6,7 @@ struct User: Sendable {
 }
 
 extension NotifyTopic<User> {
-  static let didSignIn: NotifyTopic = NotifyTopic(name: "account.didSignIn")
+  static let didSignIn: NotifyTopic = .init(name: "account.didSignIn")
 }
 
 @MainActor protocol ProfileObserver: AnyObject, Sendable {
@@ -15,7 +15,7 @@ extension NotifyTopic<User> {
 
 /// Knows who is signed in, and nothing of who cares.
 @MainActor final class Account {
-  private var user: User = User(name: "guest")
+  private var user: User = .init(name: "guest")
 
   func signIn(as name: String) {
     user = User(name: name)

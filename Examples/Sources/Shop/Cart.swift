@@ -4,7 +4,7 @@ import PubSub
 struct PaymentDeclined: Error {}
 
 extension NotifyTopic<User> {
-  static let checkout: NotifyTopic = NotifyTopic(name: "cart.checkout")
+  static let checkout: NotifyTopic = .init(name: "cart.checkout")
 }
 
 /// Brings its own part of signing in and of checking out.

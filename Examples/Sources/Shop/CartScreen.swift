@@ -3,7 +3,7 @@ import PubSub
 import TypedObservers
 
 extension NotifyTopic<Int> {
-  static let teaInStock: NotifyTopic = NotifyTopic(name: "stock.tea")
+  static let teaInStock: NotifyTopic = .init(name: "stock.tea")
 }
 
 /// Listens to four things, and never has to unsubscribe.

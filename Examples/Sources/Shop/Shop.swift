@@ -3,11 +3,11 @@ import PriorityTasks
 
 @main @MainActor struct Shop {
   private let center: NotifyCenter = .default
-  private let account: Account = Account()
-  private let cart: Cart = Cart()
+  private let account: Account = .init()
+  private let cart: Cart = .init()
 
   static func main() async throws {
-    let shop: Shop = Shop()
+    let shop: Shop = .init()
     await shop.signIn()
     try await shop.browse()
     await shop.checkOut()
@@ -27,7 +27,7 @@ import PriorityTasks
     let suite: String = "swift-notify.example"
     guard let settings = UserDefaults(suiteName: suite) else { throw CocoaError(.fileReadUnknown) }
     defer { settings.removePersistentDomain(forName: suite) }
-    let screen: CartScreen = CartScreen(settings: settings)
+    let screen: CartScreen = .init(settings: settings)
 
     print("A screen hears a protocol call, an actor, a background thread and Foundation:")
     account.rename(to: "oolong_fan")

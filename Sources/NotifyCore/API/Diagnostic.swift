@@ -4,13 +4,13 @@ extension NotifyCenter {
     /// What went wrong. Later versions may add kinds.
     public struct Kind: Sendable, Hashable, CustomStringConvertible {
       /// A typed observer was skipped, because the post's data is of another type.
-      public static let payloadMismatch: Kind = Kind(description: "payloadMismatch")
+      public static let payloadMismatch: Kind = .init(description: "payloadMismatch")
       /// Posts were nested more than 64 deep on one thread.
-      public static let postCycle: Kind = Kind(description: "postCycle")
+      public static let postCycle: Kind = .init(description: "postCycle")
       /// A priority task threw during a post.
-      public static let taskFailed: Kind = Kind(description: "taskFailed")
+      public static let taskFailed: Kind = .init(description: "taskFailed")
       /// A call could not do what was asked, and did nothing.
-      public static let invalidArgument: Kind = Kind(description: "invalidArgument")
+      public static let invalidArgument: Kind = .init(description: "invalidArgument")
 
       /// The kind's name.
       public let description: String

@@ -63,7 +63,7 @@ extension NotifyCenter {
       )
     }
     guard let thread = beginPost(to: event.key) else { return }
-    var envelope: Envelope = Envelope(senderKey: SenderKey(sender))
+    var envelope: Envelope = .init(senderKey: SenderKey(sender))
     let replaced: StickyValues.Value? = isSticky ? keep(event, &envelope) : nil
     deliver(event, to: event.key, envelope, on: thread)
     // Released last: its `deinit` may post, and that post is the later one.

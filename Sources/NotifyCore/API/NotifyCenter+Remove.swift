@@ -13,7 +13,7 @@ extension NotifyCenter {
     topic: TopicKey? = nil,
     sender: Any? = nil
   ) {
-    let sender: Sender = Sender(sender)
+    let sender: Sender = .init(sender)
     let senderKey: SenderKey = sender.key
     // Outside the lock: comparing senders may run user code.
     let picked: [Observation] = observations(of: observer, topic: topic, sender: senderKey).filter {

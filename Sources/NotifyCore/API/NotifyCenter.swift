@@ -15,13 +15,13 @@ public final class NotifyCenter: Sendable {
   /// The shared center. It bridges `NotificationCenter.default`, and so hears system notifications.
   public static let `default`: NotifyCenter = NotifyCenter(bridging: .default)
 
-  let registry: Registry = Registry()
-  let threads: ThreadFinder = ThreadFinder()
-  let stickyValues: StickyValues = StickyValues()
-  let mainLane: CallLane = CallLane()
+  let registry: Registry = .init()
+  let threads: ThreadFinder = .init()
+  let stickyValues: StickyValues = .init()
+  let mainLane: CallLane = .init()
   let bridge: FoundationBridge?
   let reportsToDefaultCenter: Bool
-  private let storedDefaultDestination: Locked<Destination> = Locked(.postingThread)
+  private let storedDefaultDestination: Locked<Destination> = .init(.postingThread)
 
   /// Creates a center of its own, which has nothing to do with Foundation's.
   public convenience init() { self.init(bridge: nil, reportsToDefaultCenter: false) }

@@ -69,7 +69,7 @@ extension NotifyTopic<NotifyEvent> {
 
 extension NotifyTopic<NotifyCenter.Diagnostic> {
   /// A center's reports of misuse. While nobody observes them, they go to standard error.
-  public static let diagnostics: NotifyTopic = NotifyTopic(name: "NotifyCenter.diagnostics")
+  public static let diagnostics: NotifyTopic = .init(name: "NotifyCenter.diagnostics")
 }
 
 extension NotifyTopic: ExpressibleByStringInterpolation, ExpressibleByStringLiteral,

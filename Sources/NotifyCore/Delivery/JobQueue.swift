@@ -4,7 +4,7 @@ package struct JobQueue: Sendable {
   private final class RunningJob: Sendable {
     let center: ObjectIdentifier
     let key: TopicKey
-    let hasFinished: AtomicFlag = AtomicFlag(false)
+    let hasFinished: AtomicFlag = .init(false)
 
     init(center: NotifyCenter, key: TopicKey) {
       self.center = ObjectIdentifier(center)
@@ -14,7 +14,7 @@ package struct JobQueue: Sendable {
 
   private typealias Job = @Sendable () async -> Void
 
-  private static let runningJob: TaskLocal<RunningJob?> = TaskLocal(wrappedValue: nil)
+  private static let runningJob: TaskLocal<RunningJob?> = .init(wrappedValue: nil)
 
   private let lane: Lane<Job>
   package let key: TopicKey
@@ -31,7 +31,7 @@ package struct JobQueue: Sendable {
   package func enqueue(in center: NotifyCenter, _ job: @escaping @Sendable () async -> Void) {
     lane.unfinishedCount.add(1)
     let isFirst: Bool = lane.add { [key] in
-      let running: RunningJob = RunningJob(center: center, key: key)
+      let running: RunningJob = .init(center: center, key: key)
       await Self.runningJob.withValue(running) { await job() }
       running.hasFinished.set(true)
     }

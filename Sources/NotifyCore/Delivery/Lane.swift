@@ -13,13 +13,13 @@ final class Lane<Work>: AnyLane, @unchecked Sendable {
     case flush(CheckedContinuation<Void, Never>)
   }
 
-  private let inbox: Inbox<Entry> = Inbox()
+  private let inbox: Inbox<Entry> = .init()
   /// Entries taken from the inbox and not yet run, newest first.
   @exclusivity(unchecked) private var taken: [Entry] = []
   /// Whether the consumer is inside a piece of work. The consumer's own, like `taken`.
   @exclusivity(unchecked) var isRunningWork: Bool = false
   /// For lanes whose users need to know of running work, which the inbox has already let go of.
-  let unfinishedCount: AtomicCounter = AtomicCounter()
+  let unfinishedCount: AtomicCounter = .init()
   private let onRelease: @Sendable () -> Void
 
   init(onRelease: @escaping @Sendable () -> Void = {}) { self.onRelease = onRelease }

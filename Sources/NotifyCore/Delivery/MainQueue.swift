@@ -3,7 +3,7 @@ import Foundation
 /// Recognizes the main queue, which is the main actor's executor.
 enum MainQueue {
   private static let marker: DispatchSpecificKey<Bool> = {
-    let key: DispatchSpecificKey<Bool> = DispatchSpecificKey()
+    let key: DispatchSpecificKey<Bool> = .init()
     DispatchQueue.main.setSpecific(key: key, value: true)
     return key
   }()

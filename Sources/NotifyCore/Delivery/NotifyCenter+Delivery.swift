@@ -60,7 +60,7 @@ extension NotifyCenter {
     _ body: (any UniqueContent) throws -> Void
   ) rethrows {
     guard let thread = beginPost(to: key) else { return }
-    var reading: Reading = Reading(key, in: registry.names, on: thread)
+    var reading: Reading = .init(key, in: registry.names, on: thread)
     defer {
       reading.end(on: thread)
       finishPost(on: thread)
@@ -84,9 +84,9 @@ extension NotifyCenter {
     _ envelope: Envelope,
     on thread: CurrentThread
   ) {
-    var reading: Reading = Reading(key, in: registry.names, on: thread)
+    var reading: Reading = .init(key, in: registry.names, on: thread)
     if reading.cursor.callDirectHandlers(with: payload) == .stoppedEarly {
-      var audience: Audience = Audience()
+      var audience: Audience = .init()
       audience.named = reading
       deliver(payload, to: key, envelope, among: &audience, on: thread)
     }
@@ -100,7 +100,7 @@ extension NotifyCenter {
     _ envelope: Envelope,
     on thread: CurrentThread
   ) {
-    var audience: Audience = Audience()
+    var audience: Audience = .init()
     audience.borrow(
       key,
       envelope.senderKey,
@@ -125,7 +125,7 @@ extension NotifyCenter {
     on thread: CurrentThread
   ) {
     withUnsafePointer(to: payload) { payload in
-      var post: Post = Post(payload, to: key, envelope, in: self)
+      var post: Post = .init(payload, to: key, envelope, in: self)
       while let observation = audience.next() {
         observation._withUnsafeGuaranteedRef { $0.receive(&post) }
       }

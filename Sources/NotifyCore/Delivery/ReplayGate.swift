@@ -19,9 +19,9 @@ final class ReplayGate: @unchecked Sendable {
   }
 
   private let replayingThread: CurrentThread = .current
-  private let missed: Inbox<Missed> = Inbox(isBusy: true)
-  private let replayedVersion: AtomicCounter = AtomicCounter()
-  private let newestCalledVersion: AtomicCounter = AtomicCounter()
+  private let missed: Inbox<Missed> = .init(isBusy: true)
+  private let replayedVersion: AtomicCounter = .init()
+  private let newestCalledVersion: AtomicCounter = .init()
 
   /// Whether the observer should hear this post now.
   func admits(_ post: inout Post) -> Bool {
@@ -46,10 +46,10 @@ final class ReplayGate: @unchecked Sendable {
   /// looks for observers. So each value comes one way or the other, and its version shows if both.
   func replay(_ key: TopicKey, to observation: Observation, in center: NotifyCenter) {
     func deliver(_ event: NotifyEvent, version: Int64) {
-      let envelope: Envelope = Envelope(sticky: StickyMark(version: version, isReplay: true))
+      let envelope: Envelope = .init(sticky: StickyMark(version: version, isReplay: true))
       center.asPost(to: key) { _ in
         withUnsafePointer(to: event) { event in
-          var post: Post = Post(event, to: key, envelope, in: center)
+          var post: Post = .init(event, to: key, envelope, in: center)
           observation.receive(&post)
         }
       }

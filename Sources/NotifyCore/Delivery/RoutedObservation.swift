@@ -106,7 +106,7 @@ extension NotifyCenter {
     _ options: Observation.Options
   ) -> ObserverToken {
     let gate: ReplayGate? = topic.isSticky && filter == nil ? ReplayGate() : nil
-    let observation: RoutedObservation<Payload> = RoutedObservation(
+    let observation: RoutedObservation<Payload> = .init(
       handler,
       options,
       route: Route(handler.place, owner: handler.owner, in: self),

@@ -3,7 +3,7 @@ extension NotifyCenter {
   @inline(never)
   package func report(_ kind: Diagnostic.Kind, _ key: TopicKey?, _ message: String) {
     if reportsToDefaultCenter { return Self.default.report(kind, key, message) }
-    let diagnostic: Diagnostic = Diagnostic(
+    let diagnostic: Diagnostic = .init(
       kind: kind,
       topicName: key?.displayName,
       message: message

@@ -4,8 +4,8 @@ import Foundation
 final class FoundationBridge: Sendable {
   let foundation: NotificationCenter
   /// Where retired relays are taken off `foundation`.
-  let removals: CallLane = CallLane()
-  private let retired: Inbox<FoundationRelay> = Inbox()
+  let removals: CallLane = .init()
+  private let retired: Inbox<FoundationRelay> = .init()
 
   init(_ foundation: NotificationCenter) { self.foundation = foundation }
 

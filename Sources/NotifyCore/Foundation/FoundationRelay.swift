@@ -11,8 +11,8 @@ final class FoundationRelay: @unchecked Sendable {
   private let bridge: FoundationBridge
   /// Weak, because Foundation frees the relay under its own lock, where no user code may run.
   private weak var center: NotifyCenter?
-  private let isSilenced: AtomicFlag = AtomicFlag(false)
-  private let token: Locked<(any NSObjectProtocol)?> = Locked(nil)
+  private let isSilenced: AtomicFlag = .init(false)
+  private let token: Locked<(any NSObjectProtocol)?> = .init(nil)
 
   init(_ key: TopicKey, from bridge: FoundationBridge, into center: NotifyCenter) {
     self.key = key
@@ -24,7 +24,7 @@ final class FoundationRelay: @unchecked Sendable {
   func start() {
     let didRegister: Bool = token.withLock { token in
       guard token == nil, !isSilenced.value else { return false }
-      let name: Notification.Name = Notification.Name(key.name)
+      let name: Notification.Name = .init(key.name)
       token = bridge.foundation.addObserver(forName: name, object: nil, queue: nil) {
         self.relay($0)
       }

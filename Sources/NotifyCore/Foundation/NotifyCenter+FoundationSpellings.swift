@@ -21,7 +21,7 @@ extension NotifyCenter {
     line: UInt = #line,
     using block: @escaping @Sendable (Notification) -> Void
   ) -> any NSObjectProtocol {
-    let handler: Handler<Notification> = Handler(
+    let handler: Handler<Notification> = .init(
       at: queue.map(Place.awaitedQueue) ?? .postingThread,
       block
     )
@@ -67,7 +67,7 @@ extension NotifyCenter {
 
   /// Posts to this center's observers, then to those of the bridged Foundation center, if any.
   public func post(_ notification: Notification) {
-    let key: TopicKey = TopicKey(name: notification.name.rawValue)
+    let key: TopicKey = .init(name: notification.name.rawValue)
     asPost(to: key) { thread in
       deliver(notification, as: key, on: thread)
       bridge?.send(notification, on: thread)
@@ -85,8 +85,8 @@ extension NotifyCenter {
 
   /// Delivers a Foundation-style post to this center's observers alone.
   func deliver(_ notification: Notification, as key: TopicKey, on thread: CurrentThread) {
-    let sender: Sender = Sender(notification.object)
-    let event: NotifyEvent = NotifyEvent(key, notification: notification, sender: sender)
+    let sender: Sender = .init(notification.object)
+    let event: NotifyEvent = .init(key, notification: notification, sender: sender)
     deliver(event, to: key, Envelope(senderKey: sender.key, mayBeForwarded: false), on: thread)
   }
 

@@ -1,12 +1,12 @@
 /// Everything that a registry's writers share. Its methods run under the registry's lock, so they
 /// run no user code: whatever could be a last reference goes to the `Aftermath`.
 struct Ledger {
-  private var names: NameTable.Writer = NameTable.Writer()
+  private var names: NameTable.Writer = .init()
   /// Ticks with each change. Gives observations their order, and snapshots their version.
   private var clock: UInt64 = 0
-  private var owners: OwnerIndex = OwnerIndex()
-  var roster: Roster = Roster()
-  var lanes: LaneDirectory = LaneDirectory()
+  private var owners: OwnerIndex = .init()
+  var roster: Roster = .init()
+  var lanes: LaneDirectory = .init()
 
   /// The topic's channel for any sender, if it has had observations lately.
   func channel(_ key: TopicKey) -> Channel? { names.find(key, .none) }

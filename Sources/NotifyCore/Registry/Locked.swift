@@ -4,7 +4,7 @@ import Foundation
 ///
 /// Unchecked: `value` is reached under `lock` alone.
 final class Locked<Value>: @unchecked Sendable {
-  private let lock: NSLock = NSLock()
+  private let lock: NSLock = .init()
   @exclusivity(unchecked) private var value: Value
 
   init(_ value: Value) { self.value = value }

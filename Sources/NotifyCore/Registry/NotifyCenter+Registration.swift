@@ -43,7 +43,7 @@ extension NotifyCenter {
   /// The observations of `key` that have no sender filter, in call order. Takes no lock.
   package func unfilteredObservations(of key: TopicKey) -> [Observation] {
     let thread: CurrentThread = .current
-    let reading: Reading = Reading(key, in: registry.names, on: thread)
+    let reading: Reading = .init(key, in: registry.names, on: thread)
     defer { reading.end(on: thread) }
     return reading.cursor.collect()
   }

@@ -32,7 +32,7 @@ package class Observation: @unchecked Sendable {
   /// The payload type that the post loop may pass straight to the handler, if there is one.
   final let directPayloadType: (any Any.Type)?
   final let fileID: StaticString
-  final let state: ObservationState = ObservationState()
+  final let state: ObservationState = .init()
   final let role: Role
   final let line: UInt32
   final let priority: NotifyCenter.Priority

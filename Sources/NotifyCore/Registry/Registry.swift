@@ -8,13 +8,13 @@ final class Registry: Sendable {
     case forgetLane(LaneKey)
   }
 
-  let names: NameTable = NameTable()
+  let names: NameTable = .init()
   /// Spares posts the look-up of `.all`.
-  let hasWildcards: AtomicFlag = AtomicFlag(false)
-  let hasMortals: AtomicFlag = AtomicFlag(false)
-  private let chores: Inbox<Chore> = Inbox()
-  private let ledger: Locked<Ledger> = Locked(Ledger())
-  private let sweep: Sweep = Sweep()
+  let hasWildcards: AtomicFlag = .init(false)
+  let hasMortals: AtomicFlag = .init(false)
+  private let chores: Inbox<Chore> = .init()
+  private let ledger: Locked<Ledger> = .init(Ledger())
+  private let sweep: Sweep = .init()
 
   /// Changes the ledger, then tidies up.
   func write<Result>(_ body: (inout Ledger, inout Aftermath) -> Result) -> Result {
@@ -25,7 +25,7 @@ final class Registry: Sendable {
 
   /// Holds the lock for `body`, without the sweep that follows a change.
   func withLedger<Result>(_ body: (inout Ledger, inout Aftermath) -> Result) -> Result {
-    var aftermath: Aftermath = Aftermath()
+    var aftermath: Aftermath = .init()
     let result: Result = ledger.withLock { body(&$0, &aftermath) }
     aftermath.perform()
     doChores()
@@ -53,7 +53,7 @@ final class Registry: Sendable {
   @inline(never)
   private func doWaitingChores() {
     while !chores.isEmpty {
-      var aftermath: Aftermath = Aftermath()
+      var aftermath: Aftermath = .init()
       let done: [Chore]? = ledger.withLockIfFree { ledger in
         let waiting: [Chore] = chores.takeAll()
         for chore in waiting {

@@ -14,12 +14,12 @@ final class StickyValues: Sendable {
 
   /// Vacant exactly when its cell is empty. Unchecked: as `NameTableEntry`.
   private final class Shelf: NameTableEntry, @unchecked Sendable {
-    let value: SnapshotCell<Value> = SnapshotCell()
+    let value: SnapshotCell<Value> = .init()
   }
 
-  private let names: NameTable = NameTable()
-  private let writer: Locked<NameTable.Writer> = Locked(NameTable.Writer())
-  private let clock: AtomicCounter = AtomicCounter()
+  private let names: NameTable = .init()
+  private let writer: Locked<NameTable.Writer> = .init(NameTable.Writer())
+  private let clock: AtomicCounter = .init()
 
   func value(of key: TopicKey) -> Value? { shelf(key)?.value.load() }
 
@@ -31,7 +31,7 @@ final class StickyValues: Sendable {
         continue
       }
       // The version is drawn after `old` was read, so it is the greater if the swap succeeds.
-      let new: Value = Value(event, version: clock.add(1))
+      let new: Value = .init(event, version: clock.add(1))
       if shelf.value.replace(old, with: new) { return (new.version, old) }
     }
   }

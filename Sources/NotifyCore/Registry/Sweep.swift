@@ -5,7 +5,7 @@ final class Sweep: Sendable {
   private static var checksPerOrphan: Int { 8 }
 
   /// One run at a time: ending an orphan runs `deinit`s, which may use the center in turn.
-  private let isRunning: AtomicFlag = AtomicFlag(false)
+  private let isRunning: AtomicFlag = .init(false)
 
   func run(nextCandidate: () -> Observation?) {
     guard isRunning.set(true) else { return }

@@ -69,7 +69,7 @@ package final class UniqueObservation: Observation, @unchecked Sendable {
 /// The successive versions of a `UniqueObservation`.
 package final class Lineage: Sendable {
   /// Points to a successor before its predecessor ends, so no post sees a gap.
-  let latest: SnapshotCell<UniqueObservation> = SnapshotCell()
+  let latest: SnapshotCell<UniqueObservation> = .init()
 
   /// The latest version, or nil once that has ended.
   package var current: UniqueObservation? {
