@@ -4,7 +4,7 @@ import Testing
 
 @testable import NotifyCore
 
-@Suite struct BridgeTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct BridgeTests {
   let foundation = NotificationCenter()
   let center: NotifyCenter
   let owner = Probe()

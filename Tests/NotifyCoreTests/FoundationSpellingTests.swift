@@ -3,7 +3,7 @@ import NotifyCore
 import TestSupport
 import Testing
 
-@Suite struct FoundationSpellingTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct FoundationSpellingTests {
   let center = NotifyCenter()
   let log = Log<String>()
 

@@ -33,7 +33,7 @@ private actor Account {
   }
 }
 
-@Suite struct IsolationTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct IsolationTests {
   let center = NotifyCenter()
   let log = Log<String>()
   let owner = Probe()

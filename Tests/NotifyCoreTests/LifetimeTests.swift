@@ -3,7 +3,7 @@ import NotifyCore
 import TestSupport
 import Testing
 
-@Suite struct LifetimeTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct LifetimeTests {
   let center = NotifyCenter()
   let log = Log<String>()
   let owner = Probe()

@@ -3,7 +3,7 @@ import NotifyCore
 import TestSupport
 import Testing
 
-@Suite struct NamesAndTypesTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct NamesAndTypesTests {
   let center = NotifyCenter()
 
   @Test func topicsOfOneNameAreOneTopic() {

@@ -3,7 +3,7 @@ import NotifyCore
 import TestSupport
 import Testing
 
-@Suite struct QueueTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct QueueTests {
   enum Kind: CaseIterable {
     case serial, concurrent, global, main, operations, mainOperations
 

@@ -5,7 +5,7 @@ import Testing
 @testable import NotifyCore
 
 /// Forces the rare branches of the lock-free read.
-@Suite struct ReadPathTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct ReadPathTests {
   final class Shared: Sendable {
     let cell = SnapshotCell<Probe>()
   }

@@ -3,7 +3,7 @@ import NotifyCore
 import TestSupport
 import Testing
 
-@Suite struct StickyTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct StickyTests {
   let center = NotifyCenter()
   let owner = Probe()
   let log = Log<Int>()

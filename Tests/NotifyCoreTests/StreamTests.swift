@@ -3,7 +3,7 @@ import NotifyCore
 import TestSupport
 import Testing
 
-@Suite struct StreamTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct StreamTests {
   let center = NotifyCenter()
 
   @Test func burstJustAfterStreamReturnsArrivesWhole() async {

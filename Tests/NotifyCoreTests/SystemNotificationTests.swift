@@ -3,7 +3,7 @@ import NotifyCore
 import TestSupport
 import Testing
 
-@Suite struct SystemNotificationTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct SystemNotificationTests {
   @Test func defaultCenterHearsUserDefaults() throws {
     let defaults = try ScratchDefaults()
     let heard = NotifyCenter.default.collect(

@@ -30,7 +30,7 @@ private actor Cart {
   }
 }
 
-@Suite struct BackgroundTaskTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct BackgroundTaskTests {
   let center = NotifyCenter()
   let log = Log<String>()
   let gate = Gate()

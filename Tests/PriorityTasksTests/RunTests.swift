@@ -2,7 +2,7 @@ import PriorityTasks
 import TestSupport
 import Testing
 
-@Suite struct RunTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct RunTests {
   @TaskLocal static var request = 0
 
   let center = NotifyCenter()

@@ -3,7 +3,7 @@ import PriorityTasks
 import TestSupport
 import Testing
 
-@Suite struct TaskListTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct TaskListTests {
   let center = NotifyCenter()
   let log = Log<String>()
 

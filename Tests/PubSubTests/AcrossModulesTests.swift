@@ -8,7 +8,7 @@ private protocol Greeter: AnyObject, Sendable {}
 
 extension Member: Greeter {}
 
-@Suite struct AcrossModulesTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct AcrossModulesTests {
   let center = NotifyCenter()
   let member: Member
 

@@ -39,7 +39,7 @@ private actor Store: PubSubParticipant {
   }
 }
 
-@Suite struct PubSubTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct PubSubTests {
   let center = NotifyCenter()
   let member: Member
   let publisher: Member

@@ -58,7 +58,7 @@ private final class History: @unchecked Sendable {
   }
 }
 
-@Suite struct RandomHistoryTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct RandomHistoryTests {
   /// `HISTORY_SEED=n` runs that seed alone.
   static let seeds: [UInt64] =
     ProcessInfo.processInfo.environment["HISTORY_SEED"].flatMap(UInt64.init).map { [$0] }

@@ -11,7 +11,7 @@ private final class Screen: PlayerDelegate {
   func didPause() { pauses += 1 }
 }
 
-@Suite struct ObserverListTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct ObserverListTests {
   @Test func listTakesAProtocolThatIsNotSendable() {
     let (list, other) = (ObserverList<any PlayerDelegate>(), ObserverList<any PlayerDelegate>())
     let screen = Screen()

@@ -46,7 +46,7 @@ final class Listener: AdminObserver, LooseObserver {
   func nameChanged(to name: String) { log.add(label + name) }
 }
 
-@Suite struct ProtocolChannelTests {
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct ProtocolChannelTests {
   let center = NotifyCenter()
   let log = Log<String>()
 
