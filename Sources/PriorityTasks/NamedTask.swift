@@ -11,7 +11,7 @@ protocol NamedTask: UniqueContent {
   /// Runs the task on its actor, if `version` is still current there.
   func perform(
     _ step: TaskStep,
-    as version: UniqueObservation,
+    as version: UniqueRegistration,
     in center: NotifyCenter
   ) async -> TaskOutcome
 }
@@ -24,7 +24,7 @@ enum TaskOutcome {
   case failed(any Error, stopsList: Bool)
 }
 
-extension UniqueObservation {
+extension UniqueRegistration {
   var task: (any NamedTask)? { content as? any NamedTask }
 }
 

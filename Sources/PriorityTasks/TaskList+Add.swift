@@ -125,11 +125,11 @@ extension TaskList {
     _ body: TaskBody<Payload>,
     _ name: String,
     _ onFailure: TaskFailurePolicy,
-    _ options: Observation.Options
+    _ options: Registration.Options
   ) {
     let task: TypedTask<Payload> = .init(body, name, onFailure, topic: topic, in: center)
     center.addUnique(
-      UniqueObservation(.name(name), task, options, owner: body.owner),
+      UniqueRegistration(.name(name), task, options, owner: body.owner),
       to: topic.key
     )
   }

@@ -64,9 +64,9 @@ public struct TaskList<Payload: Sendable>: Sendable {
     return report
   }
 
-  private var current: [UniqueObservation] {
+  private var current: [UniqueRegistration] {
     center.unfilteredObservations(of: topic.key)
-      .compactMap { ($0 as? UniqueObservation)?.current }
+      .compactMap { ($0 as? UniqueRegistration)?.current }
       .filter { !$0.isOrphaned }
   }
 }

@@ -8,7 +8,7 @@ struct TaskStep: Sendable {
   private let lineage: Lineage
 
   /// Nil if the task doesn't hear `event`.
-  init?(_ version: UniqueObservation, event: NotifyEvent, in center: NotifyCenter) {
+  init?(_ version: UniqueRegistration, event: NotifyEvent, in center: NotifyCenter) {
     guard let task = version.task, let lineage = version.lineage,
       let prepared = task.prepare(event, in: center)
     else { return nil }

@@ -33,7 +33,7 @@ final class TypedTask<Payload: Sendable>: NamedTask {
 
   var details: [String] { ["task \"\(name)\""] + (route.summary.map { [$0] } ?? []) }
 
-  func receive(_ post: inout Post, for version: UniqueObservation) {
+  func receive(_ post: inout Post, for version: UniqueRegistration) {
     switch post[tasksOfWildcard: isWildcard] {
     case .stopped: return
     case .deferred: return postpone(&post, for: version)
@@ -62,7 +62,7 @@ final class TypedTask<Payload: Sendable>: NamedTask {
 
   func perform(
     _ step: TaskStep,
-    as version: UniqueObservation,
+    as version: UniqueRegistration,
     in center: NotifyCenter
   ) async -> TaskOutcome {
     let owner: AnyObject? = version.owner
@@ -78,7 +78,7 @@ final class TypedTask<Payload: Sendable>: NamedTask {
 
   private func perform(
     _ payload: Payload,
-    as version: UniqueObservation,
+    as version: UniqueRegistration,
     on actor: isolated (any Actor)?
   ) async -> TaskOutcome {
     // Checked here, on the actor, which may have removed the task while this was on its way.
@@ -97,7 +97,7 @@ final class TypedTask<Payload: Sendable>: NamedTask {
 
   /// Leaves this task, and so all later ones of this post, to the background.
   @inline(never)
-  private func postpone(_ post: inout Post, for version: UniqueObservation) {
+  private func postpone(_ post: inout Post, for version: UniqueRegistration) {
     guard !version.isOrphaned else { return version.expire() }
     guard let step = TaskStep(version, event: post.event, in: post.center) else { return }
     if case .deferred(let run as DeferredRun) = post[tasksOfWildcard: isWildcard] {

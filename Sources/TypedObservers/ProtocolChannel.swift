@@ -16,7 +16,7 @@ struct ProtocolChannel<Observer> {
     fileID: StaticString,
     line: UInt
   ) -> ObserverToken {
-    let options: Observation.Options = .init(
+    let options: Registration.Options = .init(
       .protocolObserver,
       priority: priority,
       fileID: fileID,
@@ -29,7 +29,7 @@ struct ProtocolChannel<Observer> {
       return ObserverToken()
     }
     return center.addUnique(
-      UniqueObservation(.object(ObjectIdentifier(object)), stored, options, owner: object),
+      UniqueRegistration(.object(ObjectIdentifier(object)), stored, options, owner: object),
       to: key
     )
   }

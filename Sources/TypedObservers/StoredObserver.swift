@@ -6,7 +6,7 @@
 //   class instance stored in the first word; the other words are type metadata, which never goes.
 // - That instance is the observation's weak owner. So while a strong reference to the owner is
 //   held, and only then, `bits` is a valid `Observer`.
-// - What is filed under a protocol's key is a `UniqueObservation` that holds a `StoredObserver` of
+// - What is filed under a protocol's key is a `UniqueRegistration` that holds a `StoredObserver` of
 //   that protocol.
 
 import NotifyCore
@@ -36,7 +36,7 @@ final class StoredObserver: UniqueContent, @unchecked Sendable {
   var details: [String] { [] }
 
   /// A protocol's key has no name, so no post of a payload comes here.
-  func receive(_ post: inout Post, for observation: UniqueObservation) {}
+  func receive(_ post: inout Post, for observation: UniqueRegistration) {}
 
   /// Calls `body` with the observer in `content`, whose owner the caller keeps alive.
   @inline(__always)
@@ -53,9 +53,9 @@ final class StoredObserver: UniqueContent, @unchecked Sendable {
   }
 
   /// The observer that `observation` stands for, if it is registered and alive.
-  static func load<Observer>(_ observation: Observation) -> Observer? {
+  static func load<Observer>(_ observation: Registration) -> Observer? {
     var found: Observer?
-    (observation as? UniqueObservation)?.withOwnerAlive {
+    (observation as? UniqueRegistration)?.withOwnerAlive {
       with($0) { (observer: Observer) in found = observer }
     }
     return found

@@ -27,8 +27,8 @@ extension NotifyCenter {
   }
 }
 
-/// Marks the posts that it hears as wanted by Foundation. Unchecked: as `Observation`.
-private final class Forward: Observation, @unchecked Sendable {
+/// Marks the posts that it hears as wanted by Foundation. Unchecked: as `Registration`.
+private final class Forward: Registration, @unchecked Sendable {
   override var details: [String] { ["forwards to Foundation"] }
 
   override func receive(_ post: inout Post) {

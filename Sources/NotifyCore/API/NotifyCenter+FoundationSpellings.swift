@@ -99,7 +99,7 @@ extension NotifyCenter {
   ) -> ObserverToken? {
     let topic: NotifyTopic<NotifyEvent> = name.map { .named($0) } ?? .all
     let events: Handler<NotifyEvent> = handler.taking { $0.notification }
-    let options: Observation.Options = .init(.foundationHandler, fileID: fileID, line: line)
+    let options: Registration.Options = .init(.foundationHandler, fileID: fileID, line: line)
     switch Sender(object) {
     case .none:
       return add(events, to: topic, from: nil, once: false, options)

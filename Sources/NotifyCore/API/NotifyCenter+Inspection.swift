@@ -4,7 +4,7 @@ extension NotifyCenter {
   /// Those whose owner or sender is gone don't count, and observers of ``NotifyTopic/all`` count
   /// only for `.all` itself.
   public func observerCount<Payload>(for topic: NotifyTopic<Payload>) -> Int {
-    let observations: [Observation] = registry.withLedger { ledger, _ in
+    let observations: [Registration] = registry.withLedger { ledger, _ in
       guard let topic = ledger.channel(topic.key) else { return [] }
       return ([topic] + topic.senderChannels.values).flatMap(\.seats.observations)
     }
@@ -21,7 +21,7 @@ extension NotifyCenter {
   ///
   /// The text is for people, and its form may change.
   public var summary: String {
-    let live: [Observation] = registry.withLedger { ledger, _ in ledger.roster.all }.filter(
+    let live: [Registration] = registry.withLedger { ledger, _ in ledger.roster.all }.filter(
       \.isLive
     )
     guard !live.isEmpty else { return "No observers." }
@@ -33,7 +33,7 @@ extension NotifyCenter {
   }
 }
 
-extension Observation {
+extension Registration {
   fileprivate var summary: String {
     let ownership: [String] = owner.map { ["owner \(type(of: $0))"] } ?? []
     return (["priority \(priority.rawValue)"] + ownership + details + ["\(fileID):\(line)"])

@@ -9,14 +9,15 @@ extension NotifyCenter {
   /// Nil picks all.
   package func removeObservations(
     of observer: Any,
-    role: Observation.Role? = nil,
+    role: Registration.Role? = nil,
     topic: TopicKey? = nil,
     sender: Any? = nil
   ) {
     let sender: Sender = .init(sender)
     let senderKey: SenderKey = sender.key
     // Outside the lock: comparing senders may run user code.
-    let picked: [Observation] = observations(of: observer, topic: topic, sender: senderKey).filter {
+    let picked: [Registration] = observations(of: observer, topic: topic, sender: senderKey).filter
+    {
       (role == nil || $0.role == role)
         && (!sender.isSome || $0.senderFilter?.matches(sender, key: senderKey) == true)
     }
@@ -25,7 +26,7 @@ extension NotifyCenter {
     }
   }
 
-  private func observations(of observer: Any, topic: TopicKey?, sender: SenderKey) -> [Observation]
+  private func observations(of observer: Any, topic: TopicKey?, sender: SenderKey) -> [Registration]
   {
     switch Sender(observer) {
     case .none:
@@ -47,7 +48,7 @@ extension NotifyCenter {
     }
   }
 
-  private func observations(of token: ObserverToken) -> [Observation] {
+  private func observations(of token: ObserverToken) -> [Registration] {
     guard let observation = token.observation, !observation.state.hasEnded else { return [] }
     guard observation.channel?.registry === registry else {
       report(

@@ -100,7 +100,7 @@ package struct Handler<Payload> {
 extension Handler.Body {
   /// Calls the closure, and returns false if it could not because the owner is gone.
   @inline(__always)
-  package func call(_ payload: Payload, for observation: Observation) throws -> Bool {
+  package func call(_ payload: Payload, for observation: Registration) throws -> Bool {
     switch self {
     case .plain(let call):
       try call(payload)

@@ -67,7 +67,7 @@ extension NotifyCenter {
     }
     while let observation = reading.cursor.next() {
       // Safe: only `addUnique` files anything under a protocol, and the snapshot is borrowed.
-      try Unmanaged<UniqueObservation>.fromOpaque(observation.toOpaque())
+      try Unmanaged<UniqueRegistration>.fromOpaque(observation.toOpaque())
         ._withUnsafeGuaranteedRef { try $0.withOwnerAlive(body) }
     }
   }

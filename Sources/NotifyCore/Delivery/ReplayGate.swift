@@ -44,7 +44,7 @@ final class ReplayGate: @unchecked Sendable {
   ///
   /// The observer was added before this reads the value, and a post stores its value before it
   /// looks for observers. So each value comes one way or the other, and its version shows if both.
-  func replay(_ key: TopicKey, to observation: Observation, in center: NotifyCenter) {
+  func replay(_ key: TopicKey, to observation: Registration, in center: NotifyCenter) {
     func deliver(_ event: NotifyEvent, version: Int64) {
       let envelope: Envelope = .init(sticky: StickyMark(version: version, isReplay: true))
       center.asPost(to: key) { _ in

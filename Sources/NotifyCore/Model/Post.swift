@@ -84,7 +84,7 @@ package struct Post: ~Copyable {
   /// Calls `body` with the post's data as a `Payload`, if it is one or can be decoded as one.
   @inline(__always)
   package mutating func withPayload<Payload>(
-    for observation: Observation,
+    for observation: Registration,
     decode: PayloadDecoder<Payload>?,
     _ body: (inout Post, Payload) -> Void
   ) {
@@ -98,7 +98,7 @@ package struct Post: ~Copyable {
   // Out of line, because merely mentioning `Payload?` costs a metadata look-up.
   @inline(never)
   private mutating func withConvertedPayload<Payload>(
-    for observation: Observation,
+    for observation: Registration,
     decode: PayloadDecoder<Payload>?,
     _ body: (inout Post, Payload) -> Void
   ) {

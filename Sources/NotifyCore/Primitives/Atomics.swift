@@ -41,7 +41,7 @@ struct AtomicCounter: ~Copyable, Sendable {
 }
 
 /// Where an observation is in its life. It only moves forward.
-struct ObservationState: ~Copyable, Sendable {
+struct RegistrationState: ~Copyable, Sendable {
   // Plain numbers, which the post loop compares without decoding an enum.
   private static var active: UInt8 { 0 }
   /// A `once` observation whose one call has been claimed, and may still be waiting.

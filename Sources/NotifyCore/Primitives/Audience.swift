@@ -84,7 +84,7 @@ struct Audience: ~Copyable {
 
   /// Takes the observation whose turn it is.
   @inline(__always)
-  mutating func next() -> Unmanaged<Observation>? {
+  mutating func next() -> Unmanaged<Registration>? {
     isNamedOnly ? named.cursor.next() : takeFirst()
   }
 
@@ -95,8 +95,8 @@ struct Audience: ~Copyable {
     wildcardFromSender.end(on: thread)
   }
 
-  private mutating func takeFirst() -> Unmanaged<Observation>? {
-    var first: Unmanaged<Observation>?
+  private mutating func takeFirst() -> Unmanaged<Registration>? {
+    var first: Unmanaged<Registration>?
     func leads(_ cursor: inout SeatCursor) -> Bool {
       guard let candidate = cursor.peek() else { return false }
       let isEarlier: Bool =

@@ -1,7 +1,7 @@
 // The post loop for the common case: handlers of exactly the posted type, on the posting thread.
 //
 // Invariants: the cursor's snapshot is borrowed, which keeps each observation and its closure
-// alive without a retain; and only a `HandlerObservation<Payload>` has `Payload` as its
+// alive without a retain; and only a `HandlerRegistration<Payload>` has `Payload` as its
 // `directPayloadType`.
 
 extension SeatCursor {
@@ -17,9 +17,9 @@ extension SeatCursor {
       let wasHandled: Bool = next._withUnsafeGuaranteedRef { observation in
         guard observation.directPayloadType == Payload.self else { return false }
         guard observation.state.isActive else { return true }
-        let handler: HandlerObservation<Payload> = _unsafeUncheckedDowncast(
+        let handler: HandlerRegistration<Payload> = _unsafeUncheckedDowncast(
           observation,
-          to: HandlerObservation<Payload>.self
+          to: HandlerRegistration<Payload>.self
         )
         return (try? handler.body.call(payload, for: observation)) != false
       }

@@ -31,14 +31,14 @@ struct ObserverSeats {
   private var spare: Snapshot?
 
   /// Seats `observation` behind all others of its priority.
-  mutating func add(_ observation: Observation) {
+  mutating func add(_ observation: Registration) {
     if filledCount == buffer?.capacity ?? 0 { compact(capacity: count + count / 2 + 1) }
     seat(observation)
     count += 1
   }
 
   /// Fills the next seat, for which there must be room.
-  private mutating func seat(_ observation: Observation) {
+  private mutating func seat(_ observation: Registration) {
     let rank: Int = rank(of: observation.priority)
     let isKnown: Bool = rank < tails.count && tails[rank].priority == observation.priority
     let previous: UnsafeMutablePointer<Seat>? =
@@ -65,7 +65,7 @@ struct ObserverSeats {
   }
 
   /// Leaves `observation` out of the snapshots from `version` on.
-  mutating func remove(_ observation: Observation, at version: UInt64) {
+  mutating func remove(_ observation: Registration, at version: UInt64) {
     buffer?.seats[Int(observation.seatIndex)].leftAt.store(version, ordering: .relaxed)
     count -= 1
     if filledCount > 2 * count + 4 || count == 0 { compact(capacity: count + count / 2) }
@@ -75,7 +75,7 @@ struct ObserverSeats {
   mutating func publish(
     to cell: borrowing SnapshotCell<Snapshot>,
     version: UInt64,
-    removed: Observation?,
+    removed: Registration?,
     aftermath: inout Aftermath
   ) {
     if spare == nil, let buffer { spare = Snapshot(buffer: buffer) }
@@ -93,7 +93,7 @@ struct ObserverSeats {
   }
 
   @inline(never)
-  private mutating func keepAliveForReaders(_ removed: Observation?, aftermath: inout Aftermath) {
+  private mutating func keepAliveForReaders(_ removed: Registration?, aftermath: inout Aftermath) {
     retired.removeAll { entry in
       guard let snapshot = entry.snapshot else { return true }
       if let removed, removed.sequence <= snapshot.start.version {
@@ -105,7 +105,7 @@ struct ObserverSeats {
   }
 
   /// The seated observations, in call order.
-  var observations: [Observation] { cursor(at: .max - 1).collect() }
+  var observations: [Registration] { cursor(at: .max - 1).collect() }
 
   private func cursor(at version: UInt64) -> SeatCursor {
     SeatCursor(seat: first, end: end, version: version)

@@ -18,7 +18,7 @@ import Synchronization
 
 /// An observation's place in a list.
 struct Seat: ~Copyable {
-  let observation: Unmanaged<Observation>
+  let observation: Unmanaged<Registration>
   let next: Atomic<UnsafeMutablePointer<Seat>?>
   /// The first version that no longer has this seat.
   let leftAt: Atomic<UInt64> = .init(.max)
@@ -43,7 +43,7 @@ final class Snapshot {
   @exclusivity(unchecked) var start: SeatCursor = .empty
   let buffer: SeatBuffer
   /// Ended observations that this snapshot still has. Writers append; readers never look.
-  @exclusivity(unchecked) var keptAlive: [Observation] = []
+  @exclusivity(unchecked) var keptAlive: [Registration] = []
 
   init(buffer: SeatBuffer) { self.buffer = buffer }
 }
@@ -59,7 +59,7 @@ struct SeatCursor {
 
   /// The next observation, without stepping past it.
   @inline(__always)
-  mutating func peek() -> Unmanaged<Observation>? {
+  mutating func peek() -> Unmanaged<Registration>? {
     while let seat {
       if seat < end.unsafelyUnwrapped, seat.pointee.leftAt.load(ordering: .relaxed) > version {
         return seat.pointee.observation
@@ -70,15 +70,15 @@ struct SeatCursor {
   }
 
   @inline(__always)
-  mutating func next() -> Unmanaged<Observation>? {
+  mutating func next() -> Unmanaged<Registration>? {
     guard let observation = peek() else { return nil }
     advance()
     return observation
   }
 
   /// The remaining observations, retained.
-  consuming func collect() -> [Observation] {
-    var observations: [Observation] = []
+  consuming func collect() -> [Registration] {
+    var observations: [Registration] = []
     while let observation = next() { observations.append(observation.takeUnretainedValue()) }
     return observations
   }

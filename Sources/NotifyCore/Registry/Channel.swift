@@ -9,7 +9,7 @@ final class Channel: NameTableEntry, @unchecked Sendable {
 
   // What concerns the topic as a whole is kept in its channel for any sender.
   @exclusivity(unchecked) var senderChannels: [SenderKey: Channel] = [:]
-  @exclusivity(unchecked) var uniques: [UniqueObservation.Identity: UniqueObservation] = [:]
+  @exclusivity(unchecked) var uniques: [UniqueRegistration.Identity: UniqueRegistration] = [:]
   @exclusivity(unchecked) var relay: FoundationRelay?
   /// The observations that want Foundation's posts, whatever their sender.
   @exclusivity(unchecked) var listenerCount: Int = 0

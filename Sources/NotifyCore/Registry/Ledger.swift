@@ -18,7 +18,7 @@ struct Ledger {
     topic: TopicKey?,
     sender: SenderKey
   )
-    -> [Observation]
+    -> [Registration]
   {
     if let topic, sender != .none {
       guard let channel: Channel = names.find(topic, sender) else { return [] }
@@ -31,8 +31,8 @@ struct Ledger {
 
   /// Adds `observation`, in the same step as the removal of the one it replaces.
   mutating func add(
-    _ observation: Observation,
-    replacing predecessor: Observation? = nil,
+    _ observation: Registration,
+    replacing predecessor: Registration? = nil,
     to key: TopicKey,
     in center: NotifyCenter,
     aftermath: inout Aftermath
@@ -66,12 +66,12 @@ struct Ledger {
 
   /// Adds `observation` unless an equal one is there already. Returns the lineage of whichever is.
   mutating func addUnique(
-    _ observation: UniqueObservation,
+    _ observation: UniqueRegistration,
     to key: TopicKey,
     in center: NotifyCenter,
     aftermath: inout Aftermath
   ) -> Lineage {
-    var predecessor: UniqueObservation? = channel(key)?.uniques[observation.identity]
+    var predecessor: UniqueRegistration? = channel(key)?.uniques[observation.identity]
     if let existing = predecessor {
       let owner: AnyObject? = existing.owner
       aftermath.releaseLater(owner)
@@ -94,7 +94,7 @@ struct Ledger {
   }
 
   /// Ends `observation`, and takes it out of every table. Does nothing the second time.
-  mutating func remove(_ observation: Observation, aftermath: inout Aftermath) {
+  mutating func remove(_ observation: Registration, aftermath: inout Aftermath) {
     observation.state.end()
     guard roster.contains(observation), let channel = observation.channel,
       let topic = channel.sender == .none ? channel : self.channel(channel.key)
@@ -103,7 +103,7 @@ struct Ledger {
     clock += 1
     unseat(observation, from: channel, topic: topic, aftermath: &aftermath)
     publish(channel, removed: observation, aftermath: &aftermath)
-    if !channel.uniques.isEmpty, let unique = observation as? UniqueObservation {
+    if !channel.uniques.isEmpty, let unique = observation as? UniqueRegistration {
       channel.uniques.removeAndShrink(unique.identity)
       _ = unique.lineage?.latest.exchange(nil)
     }
@@ -134,7 +134,7 @@ struct Ledger {
   }
 
   private mutating func unseat(
-    _ observation: Observation,
+    _ observation: Registration,
     from channel: Channel,
     topic: Channel,
     aftermath: inout Aftermath
@@ -150,7 +150,7 @@ struct Ledger {
     }
   }
 
-  private func publish(_ channel: Channel, removed: Observation?, aftermath: inout Aftermath) {
+  private func publish(_ channel: Channel, removed: Registration?, aftermath: inout Aftermath) {
     channel.seats.publish(
       to: channel.snapshot,
       version: clock,

@@ -1,32 +1,32 @@
 // The calls through which the public API and the facades add, find and end observations.
 
 extension NotifyCenter {
-  func add(_ observation: Observation, to key: TopicKey) -> ObserverToken {
+  func add(_ observation: Registration, to key: TopicKey) -> ObserverToken {
     registry.write { $0.add(observation, to: key, in: self, aftermath: &$1) }
     return ObserverToken(observation)
   }
 
   /// Adds `observation`, or replaces the one with its identity. The token follows replacements.
   @discardableResult
-  package func addUnique(_ observation: UniqueObservation, to key: TopicKey) -> ObserverToken {
+  package func addUnique(_ observation: UniqueRegistration, to key: TopicKey) -> ObserverToken {
     ObserverToken(registry.write { $0.addUnique(observation, to: key, in: self, aftermath: &$1) })
   }
 
   package func findUnique(
-    _ identity: UniqueObservation.Identity,
+    _ identity: UniqueRegistration.Identity,
     of key: TopicKey
-  ) -> UniqueObservation? {
+  ) -> UniqueRegistration? {
     registry.withLedger { ledger, _ in ledger.channel(key)?.uniques[identity] }
   }
 
   /// Ends the observation with this identity, and returns it.
   @discardableResult
   package func removeUnique(
-    _ identity: UniqueObservation.Identity,
+    _ identity: UniqueRegistration.Identity,
     of key: TopicKey
-  ) -> UniqueObservation? {
+  ) -> UniqueRegistration? {
     registry.write { ledger, aftermath in
-      let found: UniqueObservation? = ledger.channel(key)?.uniques[identity]
+      let found: UniqueRegistration? = ledger.channel(key)?.uniques[identity]
       if let found { ledger.remove(found, aftermath: &aftermath) }
       return found
     }
@@ -41,7 +41,7 @@ extension NotifyCenter {
   }
 
   /// The observations of `key` that have no sender filter, in call order. Takes no lock.
-  package func unfilteredObservations(of key: TopicKey) -> [Observation] {
+  package func unfilteredObservations(of key: TopicKey) -> [Registration] {
     let thread: CurrentThread = .current
     let reading: Reading = .init(key, in: registry.names, on: thread)
     defer { reading.end(on: thread) }

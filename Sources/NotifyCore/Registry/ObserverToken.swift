@@ -4,18 +4,20 @@
 /// A token doesn't keep its center alive.
 public final class ObserverToken: @unchecked Sendable {
   // Unchecked: `target` is set once, in `init`.
-  /// An `Observation` or a `Lineage`. Weak, so that a kept token holds none of the captures.
+  /// An `Registration` or a `Lineage`. Weak, so that a kept token holds none of the captures.
   @exclusivity(unchecked) private weak var target: AnyObject?
 
   /// The token of a registration that was refused.
   package init() {}
 
-  init(_ observation: Observation) { target = observation }
+  init(_ observation: Registration) { target = observation }
 
   init(_ lineage: Lineage) { target = lineage }
 
   deinit {
-    if let observation = target as? Observation, observation.isOwnedByToken { observation.cancel() }
+    if let observation = target as? Registration, observation.isOwnedByToken {
+      observation.cancel()
+    }
   }
 
   /// Whether a post would reach the observation: it is not cancelled or spent, and its owner,
@@ -38,15 +40,15 @@ public final class ObserverToken: @unchecked Sendable {
   /// Inserts the token into a set, which then keeps it.
   public func store(in tokens: inout Set<ObserverToken>) { tokens.insert(self) }
 
-  var observation: Observation? {
+  var observation: Registration? {
     guard let target else { return nil }
     guard let lineage = target as? Lineage else { return Self.observation(target) }
     return lineage.current
   }
 
-  private static func observation(_ target: AnyObject) -> Observation {
-    // Safe: a target that is no `Lineage` is an `Observation`.
-    unsafeDowncast(target, to: Observation.self)
+  private static func observation(_ target: AnyObject) -> Registration {
+    // Safe: a target that is no `Lineage` is an `Registration`.
+    unsafeDowncast(target, to: Registration.self)
   }
 }
 

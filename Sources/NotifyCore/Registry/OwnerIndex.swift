@@ -5,18 +5,18 @@
 struct OwnerIndex {
   private enum Holdings {
     /// The common case, which needs no allocation.
-    case one(Observation)
+    case one(Registration)
     case many(ByTopic)
   }
 
   private final class ByTopic {
-    var observations: [TopicKey: Set<Observation>] = [:]
+    var observations: [TopicKey: Set<Registration>] = [:]
   }
 
   private var holdings: [ObjectIdentifier: Holdings] = [:]
 
   /// The owner's observations, of one topic or of all.
-  func observations(of owner: ObjectIdentifier, topic: TopicKey?) -> [Observation] {
+  func observations(of owner: ObjectIdentifier, topic: TopicKey?) -> [Registration] {
     switch holdings[owner] {
     case .none: []
     case .one(let only): topic == nil || only.channel?.key == topic ? [only] : []
@@ -32,7 +32,7 @@ struct OwnerIndex {
     return many.observations[topic]?.count ?? 0
   }
 
-  mutating func insert(_ observation: Observation) {
+  mutating func insert(_ observation: Registration) {
     guard let owner = observation.ownerID, let topic = observation.channel?.key else { return }
     switch holdings[owner] {
     case .none:
@@ -46,7 +46,7 @@ struct OwnerIndex {
     }
   }
 
-  mutating func remove(_ observation: Observation) {
+  mutating func remove(_ observation: Registration) {
     guard let owner = observation.ownerID, let topic = observation.channel?.key else { return }
     if case .many(let many) = holdings[owner] {
       many.observations[topic]?.removeAndShrink(observation)

@@ -4,7 +4,7 @@
 final class Registry: Sendable {
   /// A change that someone wants but must not wait for.
   enum Chore {
-    case unlink(Observation)
+    case unlink(Registration)
     case forgetLane(LaneKey)
   }
 

@@ -7,7 +7,7 @@ final class Sweep: Sendable {
   /// One run at a time: ending an orphan runs `deinit`s, which may use the center in turn.
   private let isRunning: AtomicFlag = .init(false)
 
-  func run(nextCandidate: () -> Observation?) {
+  func run(nextCandidate: () -> Registration?) {
     guard isRunning.set(true) else { return }
     var checks: Int = Self.checksPerRun
     while checks > 0, let candidate = nextCandidate() {

@@ -1,8 +1,8 @@
 /// A handler with anything between a post and a plain call: a sender filter, a replay, a decoder,
 /// `once`, or an actor or queue to wait for.
 ///
-/// Unchecked: as `Observation`. Its own properties are constants.
-private final class RoutedObservation<Payload>: HandlerObservation<Payload>, @unchecked Sendable {
+/// Unchecked: as `Registration`. Its own properties are constants.
+private final class RoutedRegistration<Payload>: HandlerRegistration<Payload>, @unchecked Sendable {
   private let isOnce: Bool
   private let route: Route
   private let filter: SenderFilter?
@@ -103,10 +103,10 @@ extension NotifyCenter {
     to topic: NotifyTopic<Payload>,
     filter: SenderFilter?,
     once: Bool,
-    _ options: Observation.Options
+    _ options: Registration.Options
   ) -> ObserverToken {
     let gate: ReplayGate? = topic.isSticky && filter == nil ? ReplayGate() : nil
-    let observation: RoutedObservation<Payload> = .init(
+    let observation: RoutedRegistration<Payload> = .init(
       handler,
       options,
       route: Route(handler.place, owner: handler.owner, in: self),

@@ -2,7 +2,7 @@
 ///
 /// Unchecked: the variables are written under the registry's lock. Those that a post reads are
 /// written once, before the observation is published.
-package class Observation: @unchecked Sendable {
+package class Registration: @unchecked Sendable {
   /// Which API made an observation, for the calls that end only their own.
   package enum Role: UInt8, Sendable {
     case handler, foundationHandler, subscription, task, protocolObserver, forward
@@ -32,7 +32,7 @@ package class Observation: @unchecked Sendable {
   /// The payload type that the post loop may pass straight to the handler, if there is one.
   final let directPayloadType: (any Any.Type)?
   final let fileID: StaticString
-  final let state: ObservationState = .init()
+  final let state: RegistrationState = .init()
   final let role: Role
   final let line: UInt32
   final let priority: NotifyCenter.Priority
@@ -79,7 +79,7 @@ package class Observation: @unchecked Sendable {
   /// Whether a post would call this observation.
   final var isLive: Bool { state.isActive && !isOrphaned }
 
-  final func isCalled(before other: Observation) -> Bool {
+  final func isCalled(before other: Registration) -> Bool {
     priority == other.priority ? sequence < other.sequence : priority > other.priority
   }
 
@@ -94,8 +94,8 @@ package class Observation: @unchecked Sendable {
   }
 }
 
-extension Observation: Hashable {
-  package static func == (left: Observation, right: Observation) -> Bool { left === right }
+extension Registration: Hashable {
+  package static func == (left: Registration, right: Registration) -> Bool { left === right }
 
   package func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
 }

@@ -1,7 +1,7 @@
 /// An observation that passes each post's payload to a closure, on the posting thread.
 ///
-/// Unchecked: as `Observation`. Its own property is a constant.
-class HandlerObservation<Payload>: Observation, @unchecked Sendable {
+/// Unchecked: as `Registration`. Its own property is a constant.
+class HandlerRegistration<Payload>: Registration, @unchecked Sendable {
   final let body: Handler<Payload>.Body
 
   /// A subclass that overrides `receive` must not be direct, or the post loop would pass it by.
@@ -29,7 +29,7 @@ extension NotifyCenter {
     to topic: NotifyTopic<Payload>,
     from sender: AnyObject?,
     once: Bool,
-    _ options: Observation.Options
+    _ options: Registration.Options
   ) -> ObserverToken {
     guard handler.place.isPostingThread, sender == nil, !once, !topic.isSticky, topic.decode == nil
     else {
@@ -37,7 +37,7 @@ extension NotifyCenter {
       return addRouted(handler, to: topic, filter: filter, once: once, options)
     }
     return add(
-      HandlerObservation(handler.body, owner: handler.owner, options, isDirect: true),
+      HandlerRegistration(handler.body, owner: handler.owner, options, isDirect: true),
       to: topic.key
     )
   }

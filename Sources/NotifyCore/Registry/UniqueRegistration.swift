@@ -1,17 +1,17 @@
-/// What a facade keeps in a `UniqueObservation`.
+/// What a facade keeps in a `UniqueRegistration`.
 package protocol UniqueContent: AnyObject, Sendable {
   /// What `summary` says beyond priority, owner and source line.
   var details: [String] { get }
 
   /// Handles a post to `observation`, which was current a moment ago.
-  func receive(_ post: inout Post, for observation: UniqueObservation)
+  func receive(_ post: inout Post, for observation: UniqueRegistration)
 }
 
 /// An observation of which a topic has one for each identity: adding another replaces it.
 ///
 /// Replacing is not cancelling: a post that finds a replaced version goes to the current one.
-package final class UniqueObservation: Observation, @unchecked Sendable {
-  // Unchecked: as `Observation`.
+package final class UniqueRegistration: Registration, @unchecked Sendable {
+  // Unchecked: as `Registration`.
   package enum Identity: Hashable, Sendable {
     /// A named task. Adding it again always replaces it.
     case name(String)
@@ -39,7 +39,7 @@ package final class UniqueObservation: Observation, @unchecked Sendable {
   package var isCurrent: Bool { state.isActive }
 
   /// The latest version, or nil once that has ended.
-  package var current: UniqueObservation? { isCurrent ? self : lineage?.current }
+  package var current: UniqueRegistration? { isCurrent ? self : lineage?.current }
 
   /// Lends `body` the content while the owner is kept alive, unless either has ended.
   ///
@@ -66,14 +66,14 @@ package final class UniqueObservation: Observation, @unchecked Sendable {
   }
 }
 
-/// The successive versions of a `UniqueObservation`.
+/// The successive versions of a `UniqueRegistration`.
 package final class Lineage: Sendable {
   /// Points to a successor before its predecessor ends, so no post sees a gap.
-  let latest: SnapshotCell<UniqueObservation> = .init()
+  let latest: SnapshotCell<UniqueRegistration> = .init()
 
   /// The latest version, or nil once that has ended.
-  package var current: UniqueObservation? {
-    var ended: UniqueObservation?
+  package var current: UniqueRegistration? {
+    var ended: UniqueRegistration?
     while let version = latest.load(), version !== ended {
       if version.isCurrent { return version }
       ended = version
