@@ -7,7 +7,7 @@ import Testing
 /// Forces the rare branches of the lock-free read.
 @Suite(.timeLimit(.minutes(2)), .watchdog) struct ReadPathTests {
   final class Shared: Sendable {
-    let cell = SnapshotCell<Probe>()
+    let cell = AtomicReference<Probe>()
   }
 
   let shared = Shared()

@@ -20,7 +20,7 @@ extension NotifyCenter {
     deliver(
       payload,
       to: topic.key,
-      Envelope(sender: sender, senderKey: SenderKey(sender)),
+      PostOptions(sender: sender, senderKey: SenderKey(sender)),
       on: thread
     )
     finishPost(on: thread)
@@ -63,7 +63,7 @@ extension NotifyCenter {
       )
     }
     guard let thread = beginPost(to: event.key) else { return }
-    var envelope: Envelope = .init(senderKey: SenderKey(sender))
+    var envelope: PostOptions = .init(senderKey: SenderKey(sender))
     let replaced: StickyValues.Value? = isSticky ? keep(event, &envelope) : nil
     deliver(event, to: event.key, envelope, on: thread)
     // Released last: its `deinit` may post, and that post is the later one.
@@ -72,7 +72,7 @@ extension NotifyCenter {
   }
 
   /// Makes `event` its topic's last value, and returns the one it replaces.
-  private func keep(_ event: NotifyEvent, _ envelope: inout Envelope) -> StickyValues.Value? {
+  private func keep(_ event: NotifyEvent, _ envelope: inout PostOptions) -> StickyValues.Value? {
     // First, or a waiting call could post a newer value that observers would get before this one.
     if MainQueue.isCurrent {
       mainLane.catchUpOnMainActor()

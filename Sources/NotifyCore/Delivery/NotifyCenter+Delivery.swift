@@ -31,7 +31,7 @@ extension NotifyCenter {
     registry.doChores()
     thread.pointee.postsUntilSweep &-= 1
     if thread.pointee.postsUntilSweep == 0 {
-      thread.pointee.postsUntilSweep = PostingThread.sweepInterval
+      thread.pointee.postsUntilSweep = ThreadContext.sweepInterval
       registry.sweepOrphans()
     }
   }
@@ -44,7 +44,7 @@ extension NotifyCenter {
   func deliver<Payload>(
     _ payload: Payload,
     to key: TopicKey,
-    _ envelope: Envelope,
+    _ envelope: PostOptions,
     on thread: CurrentThread
   ) {
     if envelope.senderKey == .none, !includesWildcards(envelope) {
@@ -73,7 +73,7 @@ extension NotifyCenter {
   }
 
   @inline(__always)
-  private func includesWildcards(_ envelope: Envelope) -> Bool {
+  private func includesWildcards(_ envelope: PostOptions) -> Bool {
     envelope.reachesWildcards && registry.hasWildcards.value
   }
 
@@ -81,7 +81,7 @@ extension NotifyCenter {
   private func deliverToName<Payload>(
     _ payload: Payload,
     to key: TopicKey,
-    _ envelope: Envelope,
+    _ envelope: PostOptions,
     on thread: CurrentThread
   ) {
     var reading: Reading = .init(key, in: registry.names, on: thread)
@@ -97,7 +97,7 @@ extension NotifyCenter {
   private func deliverMerged<Payload>(
     _ payload: Payload,
     to key: TopicKey,
-    _ envelope: Envelope,
+    _ envelope: PostOptions,
     on thread: CurrentThread
   ) {
     var audience: Audience = .init()
@@ -120,7 +120,7 @@ extension NotifyCenter {
   private func deliver<Payload>(
     _ payload: Payload,
     to key: TopicKey,
-    _ envelope: Envelope,
+    _ envelope: PostOptions,
     among audience: inout Audience,
     on thread: CurrentThread
   ) {

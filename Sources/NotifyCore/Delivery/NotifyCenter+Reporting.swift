@@ -16,7 +16,7 @@ extension NotifyCenter {
 
     // Not counted as a level of posting: a cycle must be reported while posts are refused.
     whileDeliveringDiagnostic {
-      deliver(diagnostic, to: topic, Envelope(reachesWildcards: false), on: thread)
+      deliver(diagnostic, to: topic, PostOptions(reachesWildcards: false), on: thread)
     }
     registry.doChores()
   }

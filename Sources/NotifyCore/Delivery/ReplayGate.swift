@@ -46,7 +46,7 @@ final class ReplayGate: @unchecked Sendable {
   /// looks for observers. So each value comes one way or the other, and its version shows if both.
   func replay(_ key: TopicKey, to observation: Registration, in center: NotifyCenter) {
     func deliver(_ event: NotifyEvent, version: Int64) {
-      let envelope: Envelope = .init(sticky: StickyMark(version: version, isReplay: true))
+      let envelope: PostOptions = .init(sticky: StickyMark(version: version, isReplay: true))
       center.asPost(to: key) { _ in
         withUnsafePointer(to: event) { event in
           var post: Post = .init(event, to: key, envelope, in: center)

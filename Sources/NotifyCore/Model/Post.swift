@@ -42,7 +42,7 @@ package struct Post: ~Copyable {
   init<Payload>(
     _ payload: UnsafePointer<Payload>,
     to key: TopicKey,
-    _ envelope: Envelope,
+    _ envelope: PostOptions,
     in center: NotifyCenter
   ) {
     self.center = center

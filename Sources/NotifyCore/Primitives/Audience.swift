@@ -23,7 +23,7 @@ struct Reading {
   init(
     _ key: TopicKey,
     _ sender: SenderKey,
-    in table: Loan<NameTable.Buckets>,
+    in table: Loan<ConcurrentTable.Buckets>,
     on thread: CurrentThread
   ) {
     let channel: Unmanaged<NameTableEntry>? = table.object._withUnsafeGuaranteedRef {
@@ -39,7 +39,7 @@ struct Reading {
 
   /// The observers of `key` that have no sender filter.
   @inline(__always)
-  init(_ key: TopicKey, in names: borrowing NameTable, on thread: CurrentThread) {
+  init(_ key: TopicKey, in names: borrowing ConcurrentTable, on thread: CurrentThread) {
     guard let table = names.borrow(on: thread) else {
       self = .empty
       return
@@ -63,7 +63,7 @@ struct Audience: ~Copyable {
     _ key: TopicKey,
     _ sender: SenderKey,
     includesWildcards: Bool,
-    in names: borrowing NameTable,
+    in names: borrowing ConcurrentTable,
     on thread: CurrentThread
   ) {
     guard let table = names.borrow(on: thread) else { return }

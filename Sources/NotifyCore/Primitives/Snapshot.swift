@@ -8,7 +8,7 @@
 // - A seat is filled once. Afterwards only `next` and `leftAt` change.
 // - The seats form one list in call order. Inserting changes one `next`, and never reorders or
 //   unlinks, so from any snapshot's first seat the list passes all of that snapshot's seats.
-// - A seat does not own its observation. `ObserverSeats` keeps an observation alive for as long as
+// - A seat does not own its observation. `VersionedList` keeps an observation alive for as long as
 //   a snapshot that has it is alive, and a cursor yields no other.
 // - `next` is stored with release and loaded with acquire, which publishes the seat behind it.
 // - `leftAt` is relaxed. It is stored before the first snapshot without the seat is published, so

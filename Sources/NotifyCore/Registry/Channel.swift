@@ -2,10 +2,10 @@
 ///
 /// Unchecked: posts read `snapshot` alone. The rest is guarded by the registry's lock.
 final class Channel: NameTableEntry, @unchecked Sendable {
-  let snapshot: SnapshotCell<Snapshot> = .init()
+  let snapshot: AtomicReference<Snapshot> = .init()
   /// A cycle, which `Ledger.removeAll` breaks when the center goes.
   let registry: Registry
-  @exclusivity(unchecked) var seats: ObserverSeats = .init()
+  @exclusivity(unchecked) var seats: VersionedList = .init()
 
   // What concerns the topic as a whole is kept in its channel for any sender.
   @exclusivity(unchecked) var senderChannels: [SenderKey: Channel] = [:]

@@ -1,7 +1,7 @@
 /// Everything that a registry's writers share. Its methods run under the registry's lock, so they
-/// run no user code: whatever could be a last reference goes to the `Aftermath`.
+/// run no user code: whatever could be a last reference goes to the `AfterUnlock`.
 struct Ledger {
-  private var names: NameTable.Writer = .init()
+  private var names: ConcurrentTable.Writer = .init()
   /// Ticks with each change. Gives observations their order, and snapshots their version.
   private var clock: UInt64 = 0
   private var owners: OwnerIndex = .init()
@@ -35,7 +35,7 @@ struct Ledger {
     replacing predecessor: Registration? = nil,
     to key: TopicKey,
     in center: NotifyCenter,
-    aftermath: inout Aftermath
+    aftermath: inout AfterUnlock
   ) {
     let registry: Registry = center.registry
     let topic: Channel = occupy(key, .none, in: registry)
@@ -69,7 +69,7 @@ struct Ledger {
     _ observation: UniqueRegistration,
     to key: TopicKey,
     in center: NotifyCenter,
-    aftermath: inout Aftermath
+    aftermath: inout AfterUnlock
   ) -> Lineage {
     var predecessor: UniqueRegistration? = channel(key)?.uniques[observation.identity]
     if let existing = predecessor {
@@ -94,7 +94,7 @@ struct Ledger {
   }
 
   /// Ends `observation`, and takes it out of every table. Does nothing the second time.
-  mutating func remove(_ observation: Registration, aftermath: inout Aftermath) {
+  mutating func remove(_ observation: Registration, aftermath: inout AfterUnlock) {
     observation.state.end()
     guard roster.contains(observation), let channel = observation.channel,
       let topic = channel.sender == .none ? channel : self.channel(channel.key)
@@ -118,7 +118,7 @@ struct Ledger {
   }
 
   /// Ends every observation, when the center goes.
-  mutating func removeAll(in registry: Registry, aftermath: inout Aftermath) {
+  mutating func removeAll(in registry: Registry, aftermath: inout AfterUnlock) {
     for observation in roster.all { remove(observation, aftermath: &aftermath) }
     names.removeAll(in: registry.names)
   }
@@ -137,7 +137,7 @@ struct Ledger {
     _ observation: Registration,
     from channel: Channel,
     topic: Channel,
-    aftermath: inout Aftermath
+    aftermath: inout AfterUnlock
   ) {
     channel.seats.remove(observation, at: clock)
     aftermath.releaseLater(roster.remove(observation))
@@ -150,7 +150,7 @@ struct Ledger {
     }
   }
 
-  private func publish(_ channel: Channel, removed: Registration?, aftermath: inout Aftermath) {
+  private func publish(_ channel: Channel, removed: Registration?, aftermath: inout AfterUnlock) {
     channel.seats.publish(
       to: channel.snapshot,
       version: clock,

@@ -8,7 +8,7 @@ final class Registry: Sendable {
     case forgetLane(LaneKey)
   }
 
-  let names: NameTable = .init()
+  let names: ConcurrentTable = .init()
   /// Spares posts the look-up of `.all`.
   let hasWildcards: AtomicFlag = .init(false)
   let hasMortals: AtomicFlag = .init(false)
@@ -17,15 +17,15 @@ final class Registry: Sendable {
   private let sweep: Sweep = .init()
 
   /// Changes the ledger, then tidies up.
-  func write<Result>(_ body: (inout Ledger, inout Aftermath) -> Result) -> Result {
+  func write<Result>(_ body: (inout Ledger, inout AfterUnlock) -> Result) -> Result {
     let result: Result = withLedger(body)
     sweepOrphans()
     return result
   }
 
   /// Holds the lock for `body`, without the sweep that follows a change.
-  func withLedger<Result>(_ body: (inout Ledger, inout Aftermath) -> Result) -> Result {
-    var aftermath: Aftermath = .init()
+  func withLedger<Result>(_ body: (inout Ledger, inout AfterUnlock) -> Result) -> Result {
+    var aftermath: AfterUnlock = .init()
     let result: Result = ledger.withLock { body(&$0, &aftermath) }
     aftermath.perform()
     doChores()
@@ -53,7 +53,7 @@ final class Registry: Sendable {
   @inline(never)
   private func doWaitingChores() {
     while !chores.isEmpty {
-      var aftermath: Aftermath = .init()
+      var aftermath: AfterUnlock = .init()
       let done: [Chore]? = ledger.withLockIfFree { ledger in
         let waiting: [Chore] = chores.takeAll()
         for chore in waiting {

@@ -14,11 +14,11 @@ final class StickyValues: Sendable {
 
   /// Vacant exactly when its cell is empty. Unchecked: as `NameTableEntry`.
   private final class Shelf: NameTableEntry, @unchecked Sendable {
-    let value: SnapshotCell<Value> = .init()
+    let value: AtomicReference<Value> = .init()
   }
 
-  private let names: NameTable = .init()
-  private let writer: Locked<NameTable.Writer> = .init(NameTable.Writer())
+  private let names: ConcurrentTable = .init()
+  private let writer: Locked<ConcurrentTable.Writer> = .init(ConcurrentTable.Writer())
   private let clock: AtomicCounter = .init()
 
   func value(of key: TopicKey) -> Value? { shelf(key)?.value.load() }

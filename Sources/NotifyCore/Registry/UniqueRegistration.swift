@@ -69,7 +69,7 @@ package final class UniqueRegistration: Registration, @unchecked Sendable {
 /// The successive versions of a `UniqueRegistration`.
 package final class Lineage: Sendable {
   /// Points to a successor before its predecessor ends, so no post sees a gap.
-  let latest: SnapshotCell<UniqueRegistration> = .init()
+  let latest: AtomicReference<UniqueRegistration> = .init()
 
   /// The latest version, or nil once that has ended.
   package var current: UniqueRegistration? {

@@ -1,5 +1,5 @@
 /// What a locked step leaves to be done after unlocking.
-struct Aftermath: ~Copyable {
+struct AfterUnlock: ~Copyable {
   /// The usual step leaves one reference and nothing else, which so needs no allocation.
   private var reference: AnyObject?
   private var actions: [() -> Void]?

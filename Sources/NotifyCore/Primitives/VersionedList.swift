@@ -12,7 +12,7 @@
 import Synchronization
 
 /// Builds the snapshots of one topic and sender.
-struct ObserverSeats {
+struct VersionedList {
   private struct Retired {
     weak var snapshot: Snapshot?
   }
@@ -73,10 +73,10 @@ struct ObserverSeats {
 
   /// Shows readers the changes so far, among them the removal of `removed`.
   mutating func publish(
-    to cell: borrowing SnapshotCell<Snapshot>,
+    to cell: borrowing AtomicReference<Snapshot>,
     version: UInt64,
     removed: Registration?,
-    aftermath: inout Aftermath
+    aftermath: inout AfterUnlock
   ) {
     if spare == nil, let buffer { spare = Snapshot(buffer: buffer) }
     spare?.start = cursor(at: version)
@@ -93,7 +93,8 @@ struct ObserverSeats {
   }
 
   @inline(never)
-  private mutating func keepAliveForReaders(_ removed: Registration?, aftermath: inout Aftermath) {
+  private mutating func keepAliveForReaders(_ removed: Registration?, aftermath: inout AfterUnlock)
+  {
     retired.removeAll { entry in
       guard let snapshot = entry.snapshot else { return true }
       if let removed, removed.sequence <= snapshot.start.version {

@@ -17,7 +17,7 @@
 import Synchronization
 
 /// A reference that is read without a lock while it is being replaced.
-struct SnapshotCell<Object: AnyObject>: ~Copyable, @unchecked Sendable {
+struct AtomicReference<Object: AnyObject>: ~Copyable, @unchecked Sendable {
   // Unchecked: the pointer is atomic, and users of a cell store objects that are safe to share.
   private let pointer: Atomic<Unmanaged<Object>?> = .init(nil)
 
@@ -84,7 +84,7 @@ struct Loan<Object: AnyObject> {
   let object: Unmanaged<Object>
   /// The slot's bit in `freeSlots`, or zero for the spare slot.
   private let slotBit: Int
-  private let slot: UnsafeMutablePointer<ReaderSlot>
+  private let slot: UnsafeMutablePointer<HazardSlot>
 
   @inline(__always)
   fileprivate init(showing object: Unmanaged<Object>, on thread: CurrentThread) {

@@ -87,7 +87,7 @@ extension NotifyCenter {
   func deliver(_ notification: Notification, as key: TopicKey, on thread: CurrentThread) {
     let sender: Sender = .init(notification.object)
     let event: NotifyEvent = .init(key, notification: notification, sender: sender)
-    deliver(event, to: key, Envelope(senderKey: sender.key, mayBeForwarded: false), on: thread)
+    deliver(event, to: key, PostOptions(senderKey: sender.key, mayBeForwarded: false), on: thread)
   }
 
   private func add(

@@ -12,13 +12,13 @@
 import Synchronization
 
 /// Empty, or the address of the object that a reader is using without having retained it.
-typealias ReaderSlot = Atomic<UnsafeRawPointer?>
+typealias HazardSlot = Atomic<UnsafeRawPointer?>
 
 /// One thread's slots.
 struct ReaderRow {
   static var slotCount: Int { 8 }
 
-  let slots: UnsafeMutablePointer<ReaderSlot>
+  let slots: UnsafeMutablePointer<HazardSlot>
   private let page: ReaderPage.Pointer
   private let index: Int
 
@@ -55,7 +55,7 @@ struct ReaderRow {
     while let page = next {
       var claimed: UInt64 = page.pointee.claimedRows.load(ordering: .sequentiallyConsistent)
       while claimed != 0 {
-        let row: UnsafeMutablePointer<ReaderSlot> = page.pointee.row(claimed.trailingZeroBitCount)
+        let row: UnsafeMutablePointer<HazardSlot> = page.pointee.row(claimed.trailingZeroBitCount)
         claimed &= claimed - 1
         for slot in 0..<slotCount where row[slot].load(ordering: .sequentiallyConsistent) == address
         {
@@ -84,7 +84,7 @@ private struct ReaderPage: ~Copyable {
 
   let claimedRows: Atomic<UInt64> = .init(0)
   private let following: Atomic<Pointer?> = .init(nil)
-  private let slots: UnsafeMutablePointer<ReaderSlot>
+  private let slots: UnsafeMutablePointer<HazardSlot>
 
   var next: Pointer? { following.load(ordering: .sequentiallyConsistent) }
 
@@ -103,18 +103,18 @@ private struct ReaderPage: ~Copyable {
   }
 
   /// Even rows go out before odd ones, so that the first 32 threads share no 128-byte line.
-  func row(_ index: Int) -> UnsafeMutablePointer<ReaderSlot> {
+  func row(_ index: Int) -> UnsafeMutablePointer<HazardSlot> {
     let half: Int = Self.rowCount / 2
     return slots + (index % half * 2 + index / half) * ReaderRow.slotCount
   }
 
   private static func allocate() -> Pointer {
     let count: Int = rowCount * ReaderRow.slotCount
-    let slots: UnsafeMutablePointer<ReaderSlot> =
+    let slots: UnsafeMutablePointer<HazardSlot> =
       UnsafeMutableRawPointer
-      .allocate(byteCount: count * MemoryLayout<ReaderSlot>.stride, alignment: 128)
-      .bindMemory(to: ReaderSlot.self, capacity: count)
-    for slot in 0..<count { (slots + slot).initialize(to: ReaderSlot(nil)) }
+      .allocate(byteCount: count * MemoryLayout<HazardSlot>.stride, alignment: 128)
+      .bindMemory(to: HazardSlot.self, capacity: count)
+    for slot in 0..<count { (slots + slot).initialize(to: HazardSlot(nil)) }
     let page: Pointer = .allocate(capacity: 1)
     page.initialize(to: ReaderPage(slots: slots))
     return page

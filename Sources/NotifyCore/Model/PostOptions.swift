@@ -1,5 +1,5 @@
 /// Where a post comes from, and how far it may go.
-struct Envelope {
+struct PostOptions {
   /// The poster keeps it alive. Left out when the payload is an event, which has the sender.
   unowned(unsafe) var sender: AnyObject?
   var senderKey: SenderKey = .none

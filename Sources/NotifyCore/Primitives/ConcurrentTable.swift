@@ -11,7 +11,7 @@
 
 import Synchronization
 
-/// What a `NameTable` holds.
+/// What a `ConcurrentTable` holds.
 class NameTableEntry: @unchecked Sendable {
   // Unchecked: `isVacant` is guarded by the writers' lock.
   final let key: TopicKey
@@ -25,8 +25,8 @@ class NameTableEntry: @unchecked Sendable {
 }
 
 /// Finds entries by topic and sender. All entries of one table are of one class.
-struct NameTable: ~Copyable, Sendable {
-  private let cell: SnapshotCell<Buckets> = .init()
+struct ConcurrentTable: ~Copyable, Sendable {
+  private let cell: AtomicReference<Buckets> = .init()
 
   /// Lends the buckets for look-ups. Entries found there may be used until the loan ends.
   @inline(__always)
@@ -51,7 +51,7 @@ struct NameTable: ~Copyable, Sendable {
     mutating func occupy<Entry: NameTableEntry>(
       _ key: TopicKey,
       _ sender: SenderKey,
-      in table: borrowing NameTable,
+      in table: borrowing ConcurrentTable,
       make: () -> Entry
     ) -> Entry {
       let entry: Entry = find(key, sender) ?? insert(make(), in: table)
@@ -61,20 +61,20 @@ struct NameTable: ~Copyable, Sendable {
     }
 
     /// Marks an entry as no longer needed, and shrinks the table once most entries are.
-    mutating func vacate(_ entry: NameTableEntry, in table: borrowing NameTable) {
+    mutating func vacate(_ entry: NameTableEntry, in table: borrowing ConcurrentTable) {
       entry.isVacant = true
       usedCount -= 1
       if filledCount > 2 * usedCount + Buckets.minimumCount { rebuild(table) }
     }
 
-    mutating func removeAll(in table: borrowing NameTable) {
+    mutating func removeAll(in table: borrowing ConcurrentTable) {
       self = Writer()
       _ = table.cell.exchange(nil)
     }
 
     private mutating func insert<Entry: NameTableEntry>(
       _ entry: Entry,
-      in table: borrowing NameTable
+      in table: borrowing ConcurrentTable
     ) -> Entry {
       if 2 * (filledCount + 1) > buckets?.count ?? 0 { rebuild(table) }
       buckets?.insert(entry)
@@ -82,7 +82,7 @@ struct NameTable: ~Copyable, Sendable {
       return entry
     }
 
-    private mutating func rebuild(_ table: borrowing NameTable) {
+    private mutating func rebuild(_ table: borrowing ConcurrentTable) {
       let rebuilt: Buckets = .make(count: 3 * (usedCount + 1))
       buckets?.visitEach { if !$0.isVacant { rebuilt.insert($0) } }
       buckets = rebuilt
