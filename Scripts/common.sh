@@ -4,6 +4,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# The core imports this C module, so whatever imports the core must be able to find it.
+# shellcheck disable=SC2034 # For the scripts that source this one.
+atomics_headers=$PWD/Sources/NotifyCore/Primitives/CAtomics/include
+
 # A folder outside the checkout that goes when the script ends.
 make_scratch() {
   scratch=$(mktemp -d)

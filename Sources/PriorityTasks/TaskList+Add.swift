@@ -4,7 +4,8 @@ extension TaskList {
   /// Adds a task, which lasts until it is removed.
   ///
   /// Adding a name again replaces that task, and puts it last in its new priority. A post that is
-  /// under way runs exactly one of the two.
+  /// under way runs exactly one of the two. Replacing the task of another living owner is
+  /// reported as a `.taskReplaced` diagnostic.
   ///
   /// - Parameters:
   ///   - name: The task's identity in this list.
@@ -21,12 +22,7 @@ extension TaskList {
     line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Payload) throws -> Void
   ) {
-    add(
-      TaskBody(Handler(task)),
-      name,
-      onFailure,
-      .init(.task, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(task), name, priority, onFailure, fileID, line)
   }
 
   /// Adds an async task, which finishes before the next task starts.
@@ -38,12 +34,7 @@ extension TaskList {
     line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Payload) async throws -> Void
   ) {
-    add(
-      TaskBody(task),
-      name,
-      onFailure,
-      .init(.task, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(awaiting: task), name, priority, onFailure, fileID, line)
   }
 
   /// Adds a task that lasts until it is removed or `owner`, which is held weakly, is gone.
@@ -57,12 +48,7 @@ extension TaskList {
     line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Owner, Payload) throws -> Void
   ) {
-    add(
-      TaskBody(Handler(owner: owner, task)),
-      name,
-      onFailure,
-      .init(.task, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(owner: owner, task), name, priority, onFailure, fileID, line)
   }
 
   /// Adds an async task that lasts until it is removed or `owner` is gone.
@@ -77,12 +63,7 @@ extension TaskList {
     @_inheritActorContext task:
       @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
   ) {
-    add(
-      TaskBody(owner: owner, task),
-      name,
-      onFailure,
-      .init(.task, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(owner: owner, awaiting: task), name, priority, onFailure, fileID, line)
   }
 
   /// Adds a task that runs on the actor `owner`, until it is removed or the actor is gone.
@@ -95,12 +76,7 @@ extension TaskList {
     line: UInt = #line,
     task: @escaping @Sendable (isolated Owner, Payload) throws -> Void
   ) {
-    add(
-      TaskBody(Handler(actor: owner, task)),
-      name,
-      onFailure,
-      .init(.task, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(actor: owner, task), name, priority, onFailure, fileID, line)
   }
 
   /// Adds an async task that runs on the actor `owner`, until it is removed or the actor is gone.
@@ -113,24 +89,24 @@ extension TaskList {
     line: UInt = #line,
     task: @escaping @Sendable (isolated Owner, Payload) async throws -> Void
   ) {
-    add(
-      TaskBody(actor: owner, task),
-      name,
-      onFailure,
-      .init(.task, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(actor: owner, awaiting: task), name, priority, onFailure, fileID, line)
   }
 
-  private func add(
-    _ body: TaskBody<Payload>,
+  func register(
+    _ handler: Handler<Payload>,
     _ name: String,
+    _ priority: NotifyCenter.Priority,
     _ onFailure: TaskFailurePolicy,
-    _ options: Registration.Options
+    _ fileID: StaticString,
+    _ line: UInt
   ) {
-    let task: TypedTask<Payload> = .init(body, name, onFailure, topic: topic, in: center)
-    center.addUnique(
-      UniqueRegistration(.name(name), task, options, owner: body.owner),
-      to: topic.key
+    channel.add(
+      handler,
+      name: name,
+      priority: priority,
+      stopsList: onFailure.stopsList,
+      fileID: fileID,
+      line: line
     )
   }
 }

@@ -3,7 +3,7 @@ import NotifyCore
 extension NotifyCenter {
   /// The named tasks that a post to `topic` runs. The same center and name give the same list.
   public func tasks<Payload>(for topic: NotifyTopic<Payload>) -> TaskList<Payload> {
-    TaskList(center: self, topic: topic)
+    TaskList(channel: TaskChannel(for: topic, in: self))
   }
 }
 
@@ -20,54 +20,39 @@ extension NotifyCenter {
 /// on another actor, the rest follow in the background, and the list's later posts wait behind
 /// them. The tasks belong to the center, so this value need not be kept.
 public struct TaskList<Payload: Sendable>: Sendable {
-  let center: NotifyCenter
-  let topic: NotifyTopic<Payload>
+  let channel: TaskChannel<Payload>
 
   /// The tasks' names, in run order.
-  public var names: [String] { current.compactMap(\.task?.name) }
+  public var names: [String] { channel.names }
 
   /// Whether the list has a task of this name.
-  public func contains(_ name: String) -> Bool {
-    center.findUnique(.name(name), of: topic.key)?.isOrphaned == false
-  }
+  public func contains(_ name: String) -> Bool { channel.contains(name) }
 
   /// Removes a task, also from the posts that are waiting to run it.
-  public func remove(_ name: String) { center.removeUnique(.name(name), of: topic.key) }
+  public func remove(_ name: String) { channel.remove(name) }
 
   /// Removes every task. The topic's other observers stay.
-  public func removeAll() { center.removeAllUniques(of: topic.key) }
+  public func removeAll() { channel.remove(nil) }
+
+  /// Cancels the list's running background task, and skips the posts that wait. The tasks stay.
+  public func cancelPendingRuns() { channel.cancelPendingRuns() }
 
   /// Runs this list alone, in the caller's task, and waits for it.
   ///
   /// The topic's other observers hear nothing, and failures go to the report rather than to
-  /// diagnostics. A run waits behind nothing, so runs may overlap. Cancelling the caller reaches
+  /// diagnostics. It starts at once, even if earlier posts are still running. Cancelling the caller reaches
   /// the running task, and skips those not yet started.
   @discardableResult
   public func run(_ payload: Payload) async -> TaskReport {
-    let event: NotifyEvent = .init(topic.key, payload: payload, sender: nil)
-    let steps: [(name: String, step: TaskStep?)] = current.compactMap { version in
-      version.task.map { ($0.name, TaskStep(version, event: event, in: center)) }
-    }
     var report: TaskReport = .init()
-    var isStopped: Bool = false
-    for (name, step) in steps {
-      switch isStopped || Task.isCancelled ? nil : await step?.perform(in: center) {
-      case .completed:
-        report.completed.append(name)
-      case .failed(let error, let stopsList):
-        report.failures.append(TaskReport.Failure(name: name, error: error))
-        isStopped = stopsList
-      case .skipped, .superseded, nil:
-        report.skipped.append(name)
+    for (name, result) in await channel.run(payload) {
+      switch result {
+      case .success: report.completed.append(name)
+      case .failure(let error): report.failures.append(.init(name: name, error: error))
+      case nil: report.skipped.append(name)
       }
     }
     return report
-  }
-
-  private var current: [UniqueRegistration] {
-    center.unfilteredObservations(of: topic.key)
-      .compactMap { ($0 as? UniqueRegistration)?.current }
-      .filter { !$0.isOrphaned }
   }
 }
 

@@ -5,7 +5,7 @@ extension NotifyCenter {
   ///
   /// It is `.postingThread` at first. Setting it doesn't move earlier subscriptions.
   public var pubSubDestination: Destination {
-    get { defaultDestination }
-    set { defaultDestination = newValue }
+    get { subscriptionDestination }
+    set { subscriptionDestination = newValue }
   }
 }

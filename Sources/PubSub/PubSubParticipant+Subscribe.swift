@@ -24,7 +24,7 @@ extension PubSubParticipant {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
-    add(inheriting(handler), topic, sender, priority, once: false, fileID, line)
+    addSubscription(inheriting(handler), topic, sender, priority, once: false, fileID, line)
   }
 
   /// Calls `handler` at `destination` with each post, for as long as this participant lives.
@@ -38,7 +38,7 @@ extension PubSubParticipant {
     line: UInt = #line,
     handler: @escaping @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
-    add(
+    addSubscription(
       Handler(owner: self, on: destination, handler),
       topic,
       sender,
@@ -60,7 +60,7 @@ extension PubSubParticipant {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
-    add(inheriting(handler), topic, sender, priority, once: true, fileID, line)
+    addSubscription(inheriting(handler), topic, sender, priority, once: true, fileID, line)
   }
 
   /// Calls `handler` at `destination` with the next post to `topic`.
@@ -74,7 +74,7 @@ extension PubSubParticipant {
     line: UInt = #line,
     handler: @escaping @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
-    add(
+    addSubscription(
       Handler(owner: self, on: destination, handler),
       topic,
       sender,
@@ -88,10 +88,10 @@ extension PubSubParticipant {
   private func inheriting<Payload>(
     _ handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
   ) -> Handler<Payload> {
-    Handler(owner: self, handler).defaulting(to: notifyCenter.pubSubDestination)
+    Handler(owner: self, fallback: notifyCenter.pubSubDestination, handler)
   }
 
-  private func add<Payload>(
+  func addSubscription<Payload>(
     _ handler: Handler<Payload>,
     _ topic: NotifyTopic<Payload>,
     _ sender: AnyObject?,
@@ -100,12 +100,14 @@ extension PubSubParticipant {
     _ fileID: StaticString,
     _ line: UInt
   ) -> ObserverToken {
-    notifyCenter.add(
+    notifyCenter.addSubscription(
       handler,
       to: topic,
       from: sender,
+      priority: priority,
       once: once,
-      .init(.subscription, priority: priority, fileID: fileID, line: line)
+      fileID: fileID,
+      line: line
     )
   }
 }
@@ -121,7 +123,15 @@ extension PubSubParticipant where Self: Actor {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Self, Payload) -> Void
   ) -> ObserverToken {
-    add(Handler(actor: self, handler), topic, sender, priority, once: false, fileID, line)
+    addSubscription(
+      Handler(actor: self, handler),
+      topic,
+      sender,
+      priority,
+      once: false,
+      fileID,
+      line
+    )
   }
 
   /// Calls `handler` on this actor with the next post to `topic`.
@@ -134,6 +144,14 @@ extension PubSubParticipant where Self: Actor {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Self, Payload) -> Void
   ) -> ObserverToken {
-    add(Handler(actor: self, handler), topic, sender, priority, once: true, fileID, line)
+    addSubscription(
+      Handler(actor: self, handler),
+      topic,
+      sender,
+      priority,
+      once: true,
+      fileID,
+      line
+    )
   }
 }

@@ -24,7 +24,7 @@ extension PubSubParticipant {
 
   /// Publishes under a name, with any data or none.
   public func publish(_ topic: NotifyTopic<NotifyEvent>, data: (any Sendable)? = nil) {
-    notifyCenter.post(topic, data: data, from: self)
+    notifyCenter.publish(topic, data: data, from: self)
   }
 
   /// Publishes a typed payload.
@@ -39,16 +39,11 @@ extension PubSubParticipant {
   ///
   /// Its tasks and other observations go on.
   public func unsubscribe<Payload>(_ topic: NotifyTopic<Payload>, from sender: AnyObject? = nil) {
-    notifyCenter.removeObservations(
-      of: self,
-      role: .subscription,
-      topic: topic.key,
-      sender: sender
-    )
+    notifyCenter.removeSubscriptions(of: self, to: topic, from: sender)
   }
 
   /// Ends all of this participant's subscriptions. Its tasks and other observations go on.
   public func unsubscribeAll() {
-    notifyCenter.removeObservations(of: self, role: .subscription)
+    notifyCenter.removeAllSubscriptions(of: self)
   }
 }

@@ -7,7 +7,7 @@ extension NotifyCenter {
   /// center.addObserver(self, for: UserObserver.self)
   /// ```
   ///
-  /// Adding it again is one registration, which keeps its place unless the priority changed.
+  /// Adding the same observer twice has no effect, unless the priority differs.
   ///
   /// - Parameters:
   ///   - observer: A class instance or an actor, held weakly. Any other value is refused with a
@@ -25,17 +25,34 @@ extension NotifyCenter {
     fileID: StaticString = #fileID,
     line: UInt = #line
   ) -> ObserverToken {
-    ProtocolChannel(center: self).add(observer, priority: priority, fileID: fileID, line: line)
+    ProtocolChannel(of: self).add(observer, priority: priority, fileID: fileID, line: line)
   }
 
   /// Ends the registration of `observer` for one protocol.
   public func removeObserver<Observer: Sendable>(_ observer: Observer, for type: Observer.Type) {
-    ProtocolChannel(center: self).remove(observer)
+    ProtocolChannel(of: self).remove(observer)
   }
 
   /// The protocol's live observers, in call order.
   public func observers<Observer: Sendable>(for type: Observer.Type) -> [Observer] {
-    ProtocolChannel(center: self).observers
+    ProtocolChannel(of: self).observers(type)
+  }
+
+  /// The center's observers of a main-actor protocol, which need not be `Sendable`, as a list.
+  ///
+  /// ```swift
+  /// center.observerList(for: PlayerDelegate.self).add(self)
+  /// center.observerList(for: PlayerDelegate.self).notify { $0.didPause() }
+  /// ```
+  ///
+  /// The list is a view, so it need not be kept.
+  @MainActor
+  public func observerList<Observer>(
+    for type: Observer.Type,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) -> ObserverList<Observer> {
+    ObserverList(ProtocolChannel(of: self, isOnMainActor: true), fileID: fileID, line: line)
   }
 
   /// Calls `call` with each of the protocol's observers, in the caller's own context.
@@ -49,7 +66,7 @@ extension NotifyCenter {
     _ type: Observer.Type,
     _ call: (Observer) throws -> Void
   ) rethrows {
-    try ProtocolChannel(center: self).notify(call)
+    try ProtocolChannel(of: self).notify(call)
   }
 
   /// Awaits `call` for each of the protocol's observers in turn. A throw ends the round.
@@ -58,6 +75,6 @@ extension NotifyCenter {
     _ type: Observer.Type,
     _ call: nonisolated(nonsending) (Observer) async throws -> Void
   ) async rethrows {
-    try await ProtocolChannel(center: self).notifyInTurn(call)
+    try await ProtocolChannel(of: self).notifyInTurn(call)
   }
 }

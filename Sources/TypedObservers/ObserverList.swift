@@ -11,25 +11,35 @@ import NotifyCore
 /// It takes any protocol, and is `Sendable` when that is. Its diagnostics go to
 /// `NotifyCenter.default`.
 public final class ObserverList<Observer> {
-  private let channel: ProtocolChannel<Observer> = .init(center: .hidden())
+  private let channel: ProtocolChannel
+  /// What `summary` and diagnostics show as the place where an observer was added.
+  private let source: (fileID: StaticString, line: UInt)
 
   /// Creates an empty list.
-  public init() {}
+  public init() {
+    channel = ProtocolChannel()
+    source = (#fileID, #line)
+  }
+
+  init(_ channel: ProtocolChannel, fileID: StaticString, line: UInt) {
+    self.channel = channel
+    source = (fileID, line)
+  }
 
   /// How many observers are alive.
-  public var count: Int { channel.observers.count }
+  public var count: Int { channel.observers(Observer.self).count }
 
   /// Whether no observer is alive.
-  public var isEmpty: Bool { channel.observers.isEmpty }
+  public var isEmpty: Bool { channel.isEmpty(Observer.self) }
 
   /// Adds a class instance or an actor, for as long as it lives.
   ///
-  /// Adding it again is one registration, which keeps its place unless the priority changed. The
+  /// Adding the same observer twice has no effect, unless the priority differs. The
   /// token is for cancelling early, and need not be kept.
   @discardableResult
   public func add(_ observer: Observer, priority: NotifyCenter.Priority = .normal) -> ObserverToken
   {
-    channel.add(observer, priority: priority, fileID: #fileID, line: #line)
+    channel.add(observer, priority: priority, fileID: source.fileID, line: source.line)
   }
 
   /// Removes `observer`, if it is in the list.

@@ -1,5 +1,5 @@
 /*
- * The protocol of SnapshotCell.swift and ReaderSlots.swift: two readers and one writer.
+ * The protocol of AtomicReference.swift and HazardSlots.swift: two readers and one writer.
  *
  * Each statement is one sequentially consistent step. Objects live at a few addresses, and a freed
  * address may be used again at once, which also stands for a writer that republishes an idle
@@ -39,7 +39,7 @@ inline end_loan() {
 }
 
 proctype reader(byte me) {
-  byte round, object, seen;
+  byte round, object, seen, first;
   bool settled;
   do
   :: round == READS -> break
@@ -56,7 +56,13 @@ proctype reader(byte me) {
 #endif
       if
       :: skip
-      :: retain(object); end_loan() /* the spare slot: Loan.retained */
+      :: retain(object); end_loan() /* the spare slot: retainAndFreeSlot */
+      fi;
+      /* A standing loan is kept while idle, and used again for as long as the cell has its address. */
+      d_step { assert(references[object] > 0); first = identity[object] };
+      if
+      :: cell == object -> d_step { assert(references[object] > 0 && identity[object] == first); first = 0 }
+      :: else -> first = 0
       fi;
       d_step { assert(references[object] > 0); seen = identity[object] };
       d_step { assert(references[object] > 0 && identity[object] == seen); seen = 0 };
@@ -80,7 +86,7 @@ inline allocate() {
   }
 }
 
-/* ReaderRow.settleLoans */
+/* HazardRecord.settleLoans */
 inline settle_loans() {
   for (index : 0 .. READERS - 1) {
     if

@@ -46,8 +46,8 @@ import Testing
     @Test func foundationRegistrationEndsWithTheLastObserver() async {
       let token = center.observe("number") { _ in }
       weak var relay: FoundationRelay?
-      relay = center.registry.withLedger { ledger, _ in
-        ledger.channel(NotifyTopic.number.key)?.relay
+      relay = center.dispatcher.registry.withState { state, _ in
+        state.channel(NotifyTopic.number.key)?.topic.relay
       }
       #expect(relay != nil)
       token.cancel()
@@ -160,6 +160,7 @@ import Testing
     let token = foundation.addObserver(forName: .other, object: nil, queue: nil) {
       [ours = center.observe("number") { _ in }] _ in ours.cancel()
     }
+    #expect(center.observerCount(for: .number) == 1)
     foundation.removeObserver(token)
     #expect(center.observerCount(for: .number) == 0)
   }

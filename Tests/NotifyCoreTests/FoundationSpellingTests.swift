@@ -88,7 +88,10 @@ import Testing
     center.addObserver(forName: .number, object: nil, queue: nil) { _ in
       for token in tokens.take() { center.removeObserver(token) }
     }
-    tokens.add(add("removed"))
+    let removed = add("removed")
+    center.post(name: .number, object: nil)
+    #expect(log.take() == ["removed"])
+    tokens.add(removed)
     center.post(name: .number, object: nil)
     #expect(log.values.isEmpty)
   }

@@ -5,6 +5,9 @@ import Testing
 
 private actor Account {
   var heard: [Int] = []
+  let released = Gate()
+
+  deinit { released.open() }
 
   func listen(to center: NotifyCenter) {
     center.observe(.number, owner: self) { me, value in
@@ -79,12 +82,21 @@ private actor Account {
     await account.postThenCancel(on: center, once: once)
     await center.flush()
     #expect(await account.heard.isEmpty)
+    await account.listen(to: center)
+    center.post(.number, 2)
+    await center.flush()
+    #expect(await account.heard == [2])
   }
 
   @Test func idleActorIsNotKeptAlive() async {
     let account = Holder(Account())
     await account.object.listen(to: center)
+    center.post(.number, 1)
+    await center.flush()
+    #expect(await account.object.heard == [1])
+    let released = account.object.released
     account.drop()
+    await released.wait()
     #expect(center.observerCount(for: .number) == 0)
   }
 
@@ -130,7 +142,9 @@ private actor Account {
   }
 
   @MainActor @Test func waitingCallMayCancelTheHandlerThatCaughtUp() {
-    let victim = center.observe(.other) { _ in log.add("victim") }
+    let victim = center.observe(.other, owner: owner) { _, _ in log.add("victim") }
+    center.post(.other, 0)
+    #expect(log.take() == ["victim"])
     center.observe(.number, owner: owner) { _, _ in victim.cancel() }
     blockingOnThread { center.post(.number, 0) }
     center.post(.other, 0)

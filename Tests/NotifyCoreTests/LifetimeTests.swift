@@ -145,7 +145,7 @@ import Testing
   }
 
   @Test(arguments: [false, true])
-  func deadOwnersAndSendersAreReclaimedAsTheCenterIsUsed(byPostsAlone: Bool) {
+  func deadOwnersAndSendersAreReclaimedAsTheCenterIsUsed(byPostsAlone: Bool) async {
     let doomed = Log<Probe>()
     for index in 0..<500 {
       let (object, handler) = (Probe(), watched("released"))
@@ -159,10 +159,14 @@ import Testing
         handler($1)
       }
     }
-    doomed.take()
     #expect(log.values.isEmpty)
-    for _ in 0..<300 {
-      if byPostsAlone { center.post(.ping) } else { center.observe(.ping) {}.cancel() }
+    doomed.take()
+    // No flush: using the center is enough, though the sweep comes later and on another thread.
+    await onThread {
+      while log.values.count < 500 {
+        if byPostsAlone { center.post(.ping) } else { center.observe(.ping) {}.cancel() }
+        sched_yield()
+      }
     }
     #expect(log.values.count == 500)
   }
@@ -199,8 +203,10 @@ import Testing
       doomed.add(owner)
       center.observe(.number, owner: owner) { _, _ in inner.cancel() }
     }
+    #expect(center.observerCount(for: .other) == 5000)
     doomed.take()
     await onThread(stackSize: smallStack) { center.observe(.ping) {}.cancel() }
+    await center.flush()
     #expect(center.observerCount(for: .other) == 0)
   }
 

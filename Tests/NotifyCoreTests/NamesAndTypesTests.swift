@@ -127,4 +127,14 @@ import Testing
     #expect(center.observerCount(for: .all) == 1)
     withExtendedLifetime((plain, owner, sender)) {}
   }
+
+  @Test(arguments: [
+    ("K", "\u{212A}"), ("a long name; really", "a long name\u{37E} really"), ("é", "e\u{301}"),
+  ])
+  func namesThatAreEqualStringsAreOneTopic(observed: String, posted: String) {
+    let center = NotifyCenter()
+    let heard = center.collect(NotifyTopic<Int>(name: observed))
+    center.post(NotifyTopic<Int>(name: posted), 1)
+    #expect(heard.values == [1])
+  }
 }

@@ -132,11 +132,15 @@ import Testing
     }
     center.post(.number, 1)
     await entered.wait()
+    // The handler is let go only when `flush` has had time to return early: after many flushes of
+    // an idle center, which take the same way.
     let flushed = Task {
       await center.flush()
       log.add(2)
     }
-    await onThread { release.open() }
+    for _ in 0..<200 { await Task { await NotifyCenter().flush() }.value }
+    #expect(log.values.isEmpty)
+    release.open()
     await flushed.value
     #expect(log.values == [1, 2])
   }

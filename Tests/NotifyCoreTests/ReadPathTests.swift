@@ -13,14 +13,19 @@ import Testing
   let shared = Shared()
   let log = Log<String>()
 
+  func address(in loan: borrowing Loan<Probe>) -> ObjectIdentifier? {
+    loan.object.map { ObjectIdentifier($0.takeUnretainedValue()) }
+  }
+
   @Test func loanKeepsAReplacedObjectUntilItEnds() throws {
     _ = shared.cell.exchange(Probe("first", log: log))
-    let borrowed = shared.cell.borrow(on: .current)
-    let loan = try #require(borrowed)
+    let loan = shared.cell.borrow(on: .current)
+    let lent = address(in: loan)
+    try #require(lent != nil)
     blockingOnThread { _ = shared.cell.exchange(Probe("second", log: log)) }
     _ = shared.cell.exchange(nil)
     #expect(log.take() == ["second"])
-    loan.end(on: .current)
+    loan.end()
     #expect(log.take() == ["first"])
   }
 
@@ -28,16 +33,17 @@ import Testing
     let second = Probe()
     _ = shared.cell.exchange(Probe("first", log: log))
     var loads = 0
-    let borrowed = shared.cell.borrow(on: .current) {
+    let loan = shared.cell.borrow(on: .current) {
       loads += 1
       if loads == 1 { _ = shared.cell.exchange(second) }
     }
-    let loan = try #require(borrowed)
+    let lent = address(in: loan)
+    try #require(lent != nil)
     #expect(loads == 2)
     #expect(log.values == ["first"])
-    #expect(loan.object.toOpaque() == Unmanaged.passUnretained(second).toOpaque())
-    loan.end(on: .current)
-    #expect(CurrentThread.current.pointee.freeSlots == 0b0111_1111)
+    #expect(lent == ObjectIdentifier(second))
+    loan.end()
+    #expect(ThreadContext.current.freeSlots == 0b0111_1111)
   }
 
   @Test(.enabled(if: addressesAreReused))
@@ -46,32 +52,37 @@ import Testing
     for _ in 0..<100 where !didReuse {
       _ = shared.cell.exchange(Probe())
       var loads = 0
-      let borrowed = shared.cell.borrow(on: .current) {
+      let loan = shared.cell.borrow(on: .current) {
         loads += 1
         guard loads == 1 else { return }
         let onDeinit: @Sendable (Probe) -> Void = { [log] _ in log.add("new") }
         _ = shared.cell.exchange(nil)
         _ = shared.cell.exchange(Probe(onDeinit: onDeinit))
       }
-      let loan = try #require(borrowed)
+      let lent = address(in: loan)
+      try #require(lent != nil)
       didReuse = loads == 1
       _ = shared.cell.exchange(nil)
       #expect(log.values.isEmpty)
-      loan.end(on: .current)
+      loan.end()
       #expect(log.take() == ["new"])
     }
     #expect(didReuse)
   }
 
   @Test func loansPastTheLastSlotRetain() {
-    let loans = (0..<20).compactMap { index in
-      _ = shared.cell.exchange(Probe("\(index)", log: log))
-      return shared.cell.borrow(on: .current)
+    final class Kept {
+      let loan: Loan<Probe>
+      init(_ loan: consuming Loan<Probe>) { self.loan = loan }
     }
-    #expect(CurrentThread.current.pointee.freeSlots == 0)
+    var loans = (0..<20).map { index in
+      _ = shared.cell.exchange(Probe("\(index)", log: log))
+      return Kept(shared.cell.borrow(on: .current))
+    }
+    #expect(ThreadContext.current.freeSlots == 0)
     _ = shared.cell.exchange(nil)
     #expect(log.values.isEmpty)
-    for loan in loans { loan.end(on: .current) }
+    while !loans.isEmpty { loans.removeFirst() }
     #expect(log.values == (0..<20).map(String.init))
   }
 
@@ -143,7 +154,7 @@ import Testing
     center.observe(.number, owner: doomed.object, on: .queue(.global())) { _, _ in }
     center.observe(.number, owner: doomed.object) { _, _ in }
     doomed.drop()
-    center.registry.withLedger { _, _ in
+    center.dispatcher.registry.withState { _, _ in
       blockingOnThread {
         for value in 0..<1000 { center.post(.number, value, from: sender) }
         center.post(.state, 1)
@@ -154,5 +165,23 @@ import Testing
     // The posts left the spent observer to the lock's holder.
     #expect(log.values == ["once"])
     withExtendedLifetime(once) {}
+  }
+
+  @Test func standingLoanLastsUntilItIsRenewedOrItsThreadExits() async {
+    let freed = Gate()
+    await onThread {
+      func isOnLoan() -> Bool { shared.cell.objectOnStandingLoan(on: .current) != nil }
+      _ = shared.cell.exchange(Probe("first", log: log))
+      shared.cell.renewStandingLoan(on: .current) { _ in false }
+      log.add("\(isOnLoan())")
+      shared.cell.renewStandingLoan(on: .current) { _ in true }
+      log.add("\(isOnLoan())")
+      _ = shared.cell.exchange(Probe { _ in freed.open() })
+      log.add("\(isOnLoan())")
+      shared.cell.renewStandingLoan(on: .current) { _ in true }
+      _ = shared.cell.exchange(nil)
+    }
+    await freed.wait()
+    #expect(log.values == ["false", "true", "false", "first"])
   }
 }

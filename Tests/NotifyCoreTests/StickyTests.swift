@@ -102,7 +102,7 @@ import Testing
   @MainActor @Test(arguments: Overtaken.allCases)
   func waitingCallThatPostsANewerValueLeavesTheObserverOnTheLatest(_ overtaken: Overtaken) async {
     @Sendable func register() { center.observe(.state, owner: log) { @MainActor in $0.add($1) } }
-    center.observe(.ping, owner: owner) { _, _ in center.post(.state, 2) }
+    center.observe(.ping, owner: log) { _, _ in center.post(.state, 2) }
     if overtaken == .post { register() } else { center.post(.state, 1) }
     blockingOnThread { center.post(.ping) }
     switch overtaken {
@@ -111,14 +111,33 @@ import Testing
     case .post: center.post(.state, 3)
     }
     await center.flush()
-    #expect(log.values == (overtaken == .post ? [2, 3] : [2]))
+    #expect(log.values == [2])
     #expect(log.values.last == center.lastValue(of: .state))
   }
 
   @Test func replacedValuesDeinitMayPost() {
     let topic = NotifyTopic<Probe?>(name: "probe", sticky: true)
     center.post(topic, Probe { [center] _ in center.removeLastValue(of: topic) })
+    #expect(center.lastValue(of: topic).map { _ in true } == true)
     center.post(topic, Probe())
     #expect(center.lastValue(of: topic).map { _ in true } == nil)
+  }
+
+  @Test func twoThreadsOnOneStickyTopicAreBothHeardAndOneHasTheLastWord() async {
+    let heard = center.collect(NotifyTopic<Int>(name: "state"))
+    await race(2) { thread in
+      for value in 0..<2000 {
+        center.post(.state, 2 * value + thread)
+        // Its own value, or one of the other thread's: never an older one of its own.
+        if let last = center.lastValue(of: .state), last % 2 == thread, last / 2 != value {
+          log.add(last)
+        }
+      }
+    }
+    #expect(log.values.isEmpty)
+    for thread in 0..<2 {
+      #expect(heard.values.filter { $0 % 2 == thread }.map { $0 / 2 } == Array(0..<2000))
+    }
+    #expect([3998, 3999].contains(center.lastValue(of: .state)))
   }
 }

@@ -21,7 +21,10 @@ import Testing
   }
 
   @Test func abandonedStreamsUnregister() {
-    for _ in 0..<100 { _ = center.stream(.number) }
+    for _ in 0..<100 {
+      let stream = center.stream(.number)
+      withExtendedLifetime(stream) { #expect(center.observerCount(for: .number) == 1) }
+    }
     #expect(center.observerCount(for: .number) == 0)
   }
 
@@ -38,6 +41,7 @@ import Testing
   @Test func postsRacingCancellationDoNotDeadlock() async {
     for _ in 0..<100 {
       let stream = center.stream(.number)
+      #expect(center.observerCount(for: .number) == 1)
       let tasks = [Task { for await _ in stream {} }, Task { _ = try? await center.next(.number) }]
       await race(2) { index in
         if index == 0 {
@@ -81,5 +85,15 @@ import Testing
     waiter.cancel()
     await #expect(throws: CancellationError.self) { try await waiter.value }
     #expect(center.observerCount(for: .number) == 0)
+  }
+
+  @Test func streamEndsWithItsSender() async {
+    let sender = Holder(Probe())
+    let stream = center.stream(.number, from: sender.object)
+    center.post(.number, 1, from: sender.object)
+    sender.drop()
+    center.observe(.ping) {}.cancel()
+    await center.flush()
+    #expect(await stream.reduce(into: []) { $0.append($1) } == [1])
   }
 }

@@ -109,6 +109,10 @@ private actor Cart {
     await cart.postThenRemove(on: center)
     await center.flush()
     #expect(await cart.items.isEmpty)
+    await cart.observeThenAddTask(on: center)
+    center.post(.number, 2)
+    await center.flush()
+    #expect(await cart.items == ["observer 2", "task 2"])
   }
 
   @Test func taskDoesNotOvertakeCallsQueuedForItsActor() async {

@@ -1,83 +1,4 @@
-import PriorityTasks
 import TestSupport
-
-/// What a history asks of a center. Topics are small numbers, and nil is `.all`.
-protocol HistoryTarget {
-  typealias Listener = @Sendable (Int) -> Void
-
-  /// Returns a function that cancels.
-  func observe(_ request: ObserveRequest, _ handler: @escaping Listener) -> () -> Void
-  func addTask(_ name: String, topic: Int, priority: Int, _ handler: @escaping Listener)
-  func removeTask(_ name: String, topic: Int)
-  func post(_ value: Int, topic: Int, sender: Probe?, isSticky: Bool)
-  func removeObserver(_ owner: Probe)
-  func removeLastValue(topic: Int) -> Int?
-  func observerCount(topic: Int) -> Int
-}
-
-struct ObserveRequest {
-  let topic: Int?
-  let sender: Probe?
-  let owner: Probe?
-  let priority: Int
-  let isOnce: Bool
-  let isSticky: Bool
-}
-
-struct RealCenter: HistoryTarget {
-  let center = NotifyCenter()
-
-  func topic(_ index: Int, isSticky: Bool = false) -> NotifyTopic<Int> {
-    NotifyTopic(name: "topic \(index)", sticky: isSticky)
-  }
-
-  func observe(_ request: ObserveRequest, _ handler: @escaping Listener) -> () -> Void {
-    func add<Payload>(
-      _ topic: NotifyTopic<Payload>,
-      _ call: @escaping @Sendable (Payload) -> Void
-    )
-      -> ObserverToken
-    {
-      let (sender, priority) = (request.sender, NotifyCenter.Priority(rawValue: request.priority))
-      guard let owner = request.owner else {
-        return center.observe(
-          topic,
-          from: sender,
-          priority: priority,
-          once: request.isOnce,
-          handler: call
-        )
-      }
-      return center.observe(
-        topic,
-        from: sender,
-        priority: priority,
-        once: request.isOnce,
-        owner: owner
-      ) { call($1) }
-    }
-    guard let index = request.topic else {
-      return add(.all) { handler($0.data as? Int ?? -1) }.cancel
-    }
-    return add(topic(index, isSticky: request.isSticky), handler).cancel
-  }
-
-  func addTask(_ name: String, topic index: Int, priority: Int, _ handler: @escaping Listener) {
-    center.tasks(for: topic(index)).add(name, priority: .init(rawValue: priority), task: handler)
-  }
-
-  func removeTask(_ name: String, topic index: Int) { center.tasks(for: topic(index)).remove(name) }
-
-  func post(_ value: Int, topic index: Int, sender: Probe?, isSticky: Bool) {
-    center.post(topic(index, isSticky: isSticky), value, from: sender)
-  }
-
-  func removeObserver(_ owner: Probe) { center.removeObserver(owner) }
-
-  func removeLastValue(topic index: Int) -> Int? { center.removeLastValue(of: topic(index)) }
-
-  func observerCount(topic index: Int) -> Int { center.observerCount(for: topic(index)) }
-}
 
 /// The rules at their plainest: one array, filtered and sorted for each post.
 final class ReferenceCenter: HistoryTarget {
@@ -88,12 +9,28 @@ final class ReferenceCenter: HistoryTarget {
     var handler: Listener = { _ in }
     weak var owner: Probe?
     weak var sender: Probe?
-    var (hasOwner, hasSender, isOnce, hasEnded, isReplaying) = (false, false, false, false, false)
-    var newestReplayed = 0
+    var (hasOwner, hasSender, isOnce, hasEnded, isSticky) = (false, false, false, false, false)
+    var (isOnMainActor, isSpent) = (false, false)
+    var newestValue = 0
+    /// Whose waiting calls keep their order. Nil is this file.
+    var recipient: Probe? { owner }
+    var ownerID: ObjectIdentifier?
 
-    var isLive: Bool { !hasEnded && (!hasOwner || owner != nil) && (!hasSender || sender != nil) }
+    var isLive: Bool { !isSpent && isAlive }
+    var isAlive: Bool { !hasEnded && (!hasOwner || owner != nil) && (!hasSender || sender != nil) }
   }
 
+  private struct Call {
+    let number: Int
+    let entry: Entry
+    let value: Int
+    let isSticky: Bool
+  }
+
+  private var waiting: [Call] = []
+  private var callCount = 0
+  /// The recipients that are inside a waiting call.
+  private var running: [Probe?] = []
   private var entries: [Entry] = []
   private var lastValues: [Int: Int] = [:]
 
@@ -102,12 +39,14 @@ final class ReferenceCenter: HistoryTarget {
     (entry.topic, entry.priority, entry.handler) = (request.topic, request.priority, handler)
     (entry.owner, entry.hasOwner) = (request.owner, request.owner != nil)
     (entry.sender, entry.hasSender) = (request.sender, request.sender != nil)
-    entry.isOnce = request.isOnce
+    (entry.isOnce, entry.isSticky) = (request.isOnce, request.isSticky && request.topic != nil)
+    (entry.isOnMainActor, entry.ownerID) = (
+      request.isOnMainActor, request.owner.map(ObjectIdentifier.init)
+    )
     entries.append(entry)
     if request.isSticky, !entry.hasSender, let value = request.topic.flatMap({ lastValues[$0] }) {
-      entry.isReplaying = true
-      call(entry, value, isSticky: true)
-      entry.isReplaying = false
+      var horizon: Int?
+      offer(entry, value, isSticky: true, &horizon)
     }
     return { entry.hasEnded = true }
   }
@@ -126,7 +65,8 @@ final class ReferenceCenter: HistoryTarget {
     let audience = entries.enumerated()
       .filter { ($1.topic ?? topic) == topic && (!$1.hasSender || $1.sender === sender) }
       .sorted { ($1.element.priority, $0.offset) < ($0.element.priority, $1.offset) }
-    for (_, entry) in audience { call(entry, value, isSticky: isSticky) }
+    var horizon: Int?
+    for (_, entry) in audience { offer(entry, value, isSticky: isSticky, &horizon) }
   }
 
   func removeObserver(_ owner: Probe) {
@@ -141,10 +81,47 @@ final class ReferenceCenter: HistoryTarget {
     entries.first { $0.taskName == name && $0.topic == topic && $0.isLive }
   }
 
+  func drain() { run(through: callCount) { _ in true } }
+
+  private func offer(
+    _ entry: Entry,
+    _ value: Int,
+    isSticky: Bool,
+    _ horizon: inout Int?
+  ) {
+    guard entry.isLive else { return }
+    if entry.isOnMainActor, !isOnMainActor {
+      (entry.isSpent, callCount) = (entry.isOnce, callCount + 1)
+
+      return waiting.append(
+        Call(number: callCount, entry: entry, value: value, isSticky: isSticky)
+      )
+    }
+    if entry.isOnMainActor {
+      horizon = horizon ?? callCount
+      if !running.contains(where: { $0 === entry.recipient }) {
+        run(through: horizon ?? 0) { $0.ownerID == entry.ownerID }
+      }
+    }
+    if entry.isLive { call(entry, value, isSticky: isSticky) }
+  }
+
+  private func run(through horizon: Int, where isWanted: (Entry) -> Bool) {
+    while let index = waiting.firstIndex(where: { $0.number <= horizon && isWanted($0.entry) }) {
+      let next = waiting.remove(at: index)
+      guard next.entry.isAlive else { continue }
+      running.append(next.entry.recipient)
+      call(next.entry, next.value, isSticky: next.isSticky)
+      running.removeLast()
+    }
+  }
+
   /// A history posts ever greater values, so a value also tells its age.
   private func call(_ entry: Entry, _ value: Int, isSticky: Bool) {
-    guard entry.isLive, !isSticky || value > entry.newestReplayed else { return }
-    if isSticky, entry.isReplaying { entry.newestReplayed = value }
+    if isSticky, entry.isSticky {
+      guard value > entry.newestValue else { return }
+      entry.newestValue = value
+    }
     entry.hasEnded = entry.isOnce
     withExtendedLifetime(entry.owner) { entry.handler(value) }
   }

@@ -52,4 +52,18 @@ private final class Screen: PlayerDelegate {
       ]
     )
   }
+
+  @MainActor @Test func isolatedConformanceIsCalledAndCountedFromAnyThread() {
+    @MainActor final class Player: @MainActor PlayerDelegate {
+      var pauses = 0
+      func didPause() { pauses += 1 }
+    }
+    nonisolated(unsafe) let list = ObserverList<any PlayerDelegate>()
+    let (player, counts) = (Player(), Log<Int>())
+    list.add(player)
+    blockingOnThread { counts.add(list.count) }
+    list.notify { $0.didPause() }
+    #expect(counts.values == [1])
+    #expect(player.pauses == 1)
+  }
 }

@@ -1,22 +1,52 @@
+import Dispatch
+
 extension NotifyCenter {
-  /// Waits until everything posted so far has been handled: on actors, on queues and by background
-  /// tasks.
+  /// Waits until everything posted so far has been handled: on actors, on queues, by async handlers
+  /// and by background tasks. It also frees what dead owners have left.
   ///
-  /// It doesn't wait for what those handlers post in turn, nor for a stream to be read, and it
-  /// goes on waiting if its task is cancelled. Awaited from one of this center's background tasks,
-  /// or a `Task` that such a task started, it could wait for itself, so it returns at once with a
-  /// diagnostic.
-  public func flush() async {
-    if let key = JobQueue.topicOfCurrentJob(in: self) {
-      return report(
-        .invalidArgument,
-        key,
-        "flush() was awaited from a background task, and would wait for itself. Await it elsewhere."
-      )
-    }
-    for lane in [mainLane] + registry.withLedger({ ledger, _ in ledger.lanes.all }) {
-      await lane.flush()
-    }
-    await bridge?.removals.flush()
+  /// It doesn't wait for later posts, such as those that handlers make in turn, nor for a stream to
+  /// be read, and it goes on waiting if its task is cancelled. Awaited from one of this center's
+  /// async handlers or background tasks, or a `Task` that one started, it could wait for itself, so
+  /// it returns at once with a diagnostic.
+  @_disfavoredOverload
+  public func flush() async { await dispatcher.flush() }
+
+  /// What a call of `flush()` picks. It stays on its caller's actor, so no later post slips in first.
+  ///
+  /// A method with that isolation can't be passed on, as in `Task(operation: center.flush)`. Such a
+  /// reference can't infer `Unused`, and so picks the plain method.
+  @_documentation(visibility: internal)
+  public nonisolated(nonsending) func flush<Unused>(_unused: Unused = ()) async {
+    await dispatcher.flush()
+  }
+
+  /// The same as ``flush()``, for synchronous code such as `applicationWillTerminate`. Don't call it
+  /// from async code.
+  ///
+  /// On the main actor, it runs the synchronous calls that wait for the main actor. An async handler
+  /// or task that needs the main actor can't finish meanwhile.
+  ///
+  /// - Returns: Whether everything finished before `deadline`.
+  @_disfavoredOverload
+  @discardableResult
+  public func flush(blockingUntil deadline: DispatchTime) -> Bool {
+    dispatcher.flush(blockingUntil: deadline)
+  }
+
+  /// Waits until no call or task is waiting or running, those that handlers post in turn included.
+  ///
+  /// - Throws: `CancellationError` if the task is cancelled.
+  public nonisolated(nonsending) func waitUntilIdle() async throws {
+    try await dispatcher.waitUntilIdle(nil)
+  }
+
+  /// Waits until no call or task is waiting or running, or until the time is up.
+  ///
+  /// - Throws: ``TimeoutError``, or `CancellationError` if the task is cancelled.
+  @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
+  public nonisolated(nonsending) func waitUntilIdle(timeout: Duration?) async throws {
+    try await dispatcher.waitUntilIdle(
+      timeout.map { TimeLimit($0, topicName: "", waitingFor: .idleness) }
+    )
   }
 }

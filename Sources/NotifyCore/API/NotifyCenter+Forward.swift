@@ -9,21 +9,21 @@ extension NotifyCenter {
     fileID: StaticString = #fileID,
     line: UInt = #line
   ) -> ObserverToken {
-    guard bridge != nil, topic.key.isName else {
-      report(
+    guard dispatcher.bridge != nil, topic.key.isName, topic.options == nil else {
+      dispatcher.report(
         .invalidArgument,
         topic.key,
-        bridge == nil
+        dispatcher.bridge == nil
           ? "This center bridges nothing to forward to. Use NotifyCenter.default or NotifyCenter(bridging:)."
-          : "Only a name can be forwarded. Call forward for each topic."
+          : "Only a name with no options can be forwarded. Call forward for each topic."
       )
       return ObserverToken()
     }
-    return add(Forward(.init(.forward, fileID: fileID, line: line), owner: nil), to: topic.key)
-  }
-
-  func forward(_ post: inout Post, on thread: CurrentThread) {
-    bridge?.send(post.event.notification, on: thread)
+    let options: Registration.Options = .init(
+      role: .forward,
+      location: SourceLocation(fileID, line)
+    )
+    return dispatcher.registry.add(Forward(options, owner: nil), to: topic.key)
   }
 }
 
@@ -32,6 +32,6 @@ private final class Forward: Registration, @unchecked Sendable {
   override var details: [String] { ["forwards to Foundation"] }
 
   override func receive(_ post: inout Post) {
-    if state.isActive { post.hasForward = true }
+    if isActive { post.hasForward = true }
   }
 }

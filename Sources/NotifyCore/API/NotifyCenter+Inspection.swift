@@ -4,11 +4,11 @@ extension NotifyCenter {
   /// Those whose owner or sender is gone don't count, and observers of ``NotifyTopic/all`` count
   /// only for `.all` itself.
   public func observerCount<Payload>(for topic: NotifyTopic<Payload>) -> Int {
-    let observations: [Registration] = registry.withLedger { ledger, _ in
-      guard let topic = ledger.channel(topic.key) else { return [] }
-      return ([topic] + topic.senderChannels.values).flatMap(\.seats.observations)
+    let registrations: [Registration] = dispatcher.registry.withState { state, _ in
+      guard let main = state.channel(topic.key) else { return [] }
+      return ([main] + main.topic.senderChannels.values).flatMap(\.elements)
     }
-    return observations.count { $0.role != .forward && $0.isLive }
+    return registrations.count { $0.role != .forward && $0.isLive }
   }
 
   /// Who listens to what, for debugging: each topic, then its observations in call order.
@@ -21,12 +21,11 @@ extension NotifyCenter {
   ///
   /// The text is for people, and its form may change.
   public var summary: String {
-    let live: [Registration] = registry.withLedger { ledger, _ in ledger.roster.all }.filter(
-      \.isLive
-    )
+    let live: [Registration] = dispatcher.registry.withState { state, _ in state.allRegistrations }
+      .filter(\.isLive)
     guard !live.isEmpty else { return "No observers." }
     return Dictionary(grouping: live) { $0.channel?.key }
-      .map { (name: $0?.displayName ?? "", observations: $1.sorted { $0.isCalled(before: $1) }) }
+      .map { (name: $0?.displayName ?? "", observations: $1.sorted { $0.precedes($1) }) }
       .sorted { $0.name < $1.name }
       .flatMap { [$0.name] + $0.observations.map { "  " + $0.summary } }
       .joined(separator: "\n")
@@ -35,8 +34,10 @@ extension NotifyCenter {
 
 extension Registration {
   fileprivate var summary: String {
-    let ownership: [String] = owner.map { ["owner \(type(of: $0))"] } ?? []
-    return (["priority \(priority.rawValue)"] + ownership + details + ["\(fileID):\(line)"])
+    let ownership: [String] = withExtendedLifetime(holdOwner()) {
+      owner.map { ["owner \(type(of: $0))"] } ?? []
+    }
+    return (["priority \(rank)"] + ownership + details + ["\(location)"])
       .joined(separator: ", ")
   }
 }

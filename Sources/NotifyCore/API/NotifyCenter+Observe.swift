@@ -26,13 +26,7 @@ extension NotifyCenter {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Payload) -> Void
   ) -> ObserverToken {
-    add(
-      Handler(handler),
-      to: topic,
-      from: sender,
-      once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(handler), topic, sender, priority, once, fileID, line)
   }
 
   /// Calls `handler` at `destination` with each post, for as long as the returned token lives.
@@ -46,13 +40,7 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @Sendable (Payload) -> Void
   ) -> ObserverToken {
-    add(
-      Handler(at: destination.place, handler),
-      to: topic,
-      from: sender,
-      once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(on: destination, handler), topic, sender, priority, once, fileID, line)
   }
 
   /// Calls `handler` with each post to `topic`, for as long as `owner` lives.
@@ -75,13 +63,7 @@ extension NotifyCenter {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Owner, Payload) -> Void
   ) -> ObserverToken {
-    add(
-      Handler(owner: owner, handler),
-      to: topic,
-      from: sender,
-      once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(owner: owner, handler), topic, sender, priority, once, fileID, line)
   }
 
   /// Calls `handler` on the actor `owner` with each post, in order, for as long as the actor lives.
@@ -96,13 +78,7 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Owner, Payload) -> Void
   ) -> ObserverToken {
-    add(
-      Handler(actor: owner, handler),
-      to: topic,
-      from: sender,
-      once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line)
-    )
+    register(Handler(actor: owner, handler), topic, sender, priority, once, fileID, line)
   }
 
   /// Calls `handler` at `destination` with each post, for as long as `owner` lives.
@@ -118,12 +94,34 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @Sendable (Owner, Payload) -> Void
   ) -> ObserverToken {
-    add(
+    register(
       Handler(owner: owner, on: destination, handler),
-      to: topic,
-      from: sender,
+      topic,
+      sender,
+      priority,
+      once,
+      fileID,
+      line
+    )
+  }
+
+  @inline(__always)
+  func register<Payload>(
+    _ handler: Handler<Payload>,
+    _ topic: NotifyTopic<Payload>,
+    _ sender: AnyObject?,
+    _ priority: Priority,
+    _ once: Bool,
+    as role: Registration.Role = .handler,
+    _ fileID: StaticString,
+    _ line: UInt
+  ) -> ObserverToken {
+    dispatcher.observe(
+      topic,
+      from: Sender(object: sender),
       once: once,
-      .init(.handler, priority: priority, fileID: fileID, line: line)
+      handler.callee,
+      .init(role: role, priority: priority, location: SourceLocation(fileID, line))
     )
   }
 }

@@ -1,12 +1,21 @@
 extension NotifyCenter {
   /// The payload last posted through a sticky topic of this name, if there is one.
   public func lastValue<Payload>(of topic: NotifyTopic<Payload>) -> Payload? {
-    stickyValues.value(of: topic.key).flatMap { payload(of: $0.event, decode: topic.decode) }
+    dispatcher.stickyValues.value(of: topic.key).flatMap { payload(of: $0, as: topic) }
   }
 
   /// Forgets the topic's last value, so that new observers get no replay, and returns it.
   @discardableResult
   public func removeLastValue<Payload>(of topic: NotifyTopic<Payload>) -> Payload? {
-    stickyValues.removeValue(of: topic.key).flatMap { payload(of: $0.event, decode: topic.decode) }
+    dispatcher.stickyValues.removeValue(of: topic.key).flatMap { payload(of: $0, as: topic) }
+  }
+
+  private func payload<Payload>(
+    of value: StickyValues.Value,
+    as topic: NotifyTopic<Payload>
+  ) -> Payload? {
+    value.event.payload(coding: topic.coding) {
+      dispatcher.report(.payloadMismatch, topic.key, "A reader of the last value \($0)")
+    }
   }
 }

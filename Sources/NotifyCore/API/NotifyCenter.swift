@@ -13,46 +13,47 @@ import Foundation
 /// observations and finishes its streams, once the calls that are still waiting have run.
 public final class NotifyCenter: Sendable {
   /// The shared center. It bridges `NotificationCenter.default`, and so hears system notifications.
-  public static let `default`: NotifyCenter = NotifyCenter(bridging: .default)
+  public static let `default`: NotifyCenter = .init(.shared)
 
-  let registry: Registry = .init()
-  let threads: ThreadFinder = .init()
-  let stickyValues: StickyValues = .init()
-  let mainLane: CallLane = .init()
-  let bridge: FoundationBridge?
-  let reportsToDefaultCenter: Bool
-  private let storedDefaultDestination: Locked<Destination> = .init(.postingThread)
+  /// Noncopyable, so that a `switch` borrows the dispatcher and doesn't retain it.
+  enum Storage: ~Copyable {
+    case own(Dispatcher)
+    /// With constant contents, the default center is compiled to a static object, whose retains
+    /// write nothing. Otherwise all posting threads would contend for its reference count.
+    case shared
+  }
+
+  static let sharedDispatcher: Dispatcher = .init(bridging: .default)
+
+  let storage: Storage
+
+  var dispatcher: Dispatcher {
+    switch storage {
+    case .own(let dispatcher): dispatcher
+    case .shared: Self.sharedDispatcher
+    }
+  }
 
   /// Creates a center of its own, which has nothing to do with Foundation's.
-  public convenience init() { self.init(bridge: nil, reportsToDefaultCenter: false) }
+  public convenience init() { self.init(.own(Dispatcher())) }
 
   /// Creates a center that also hears what is posted to `foundationCenter`.
   ///
   /// Each name is heard while it has an observer here. In the other direction go posts made with
-  /// ``post(name:object:userInfo:)``, and those of a topic passed to ``forward(_:fileID:line:)``.
+  /// ``post(name:object:userInfo:)``, those of a topic with `encoding:`, and those of a topic
+  /// passed to ``forward(_:fileID:line:)``.
   public convenience init(bridging foundationCenter: NotificationCenter) {
-    self.init(bridge: FoundationBridge(foundationCenter), reportsToDefaultCenter: false)
+    self.init(.own(Dispatcher(bridging: foundationCenter)))
   }
 
-  private init(bridge: FoundationBridge?, reportsToDefaultCenter: Bool) {
-    self.bridge = bridge
-    self.reportsToDefaultCenter = reportsToDefaultCenter
-  }
+  init(_ storage: consuming Storage) { self.storage = storage }
 
-  deinit { registry.withLedger { [registry] in $0.removeAll(in: registry, aftermath: &$1) } }
-
-  /// A center that its user never sees, so that its diagnostics go to the default center.
-  package static func hidden() -> NotifyCenter {
-    NotifyCenter(bridge: nil, reportsToDefaultCenter: true)
-  }
-
-  /// The storage of PubSub's `pubSubDestination`.
-  package var defaultDestination: Destination {
-    get { storedDefaultDestination.withLock { $0 } }
-    set {
-      // The old queue is released after unlocking.
-      var destination: Destination = newValue
-      storedDefaultDestination.withLock { swap(&$0, &destination) }
+  /// For posts: unlike `dispatcher`, it retains nothing.
+  @inline(__always)
+  func withDispatcher(_ body: (Dispatcher) -> Void) {
+    switch storage {
+    case .own(let dispatcher): body(dispatcher)
+    case .shared: body(Self.sharedDispatcher)
     }
   }
 }

@@ -4,23 +4,21 @@ import Foundation
 ///
 /// A name's first observer makes it, and its last silences it, both under the registry's lock. So
 /// at most one relay of a name passes posts on, however late Foundation lets go of an earlier one.
-///
-/// Unchecked: `center` is set once, in `init`.
-final class FoundationRelay: @unchecked Sendable {
+final class FoundationRelay: Sendable {
   private let key: TopicKey
   private let bridge: FoundationBridge
-  /// Weak, because Foundation frees the relay under its own lock, where no user code may run.
-  private weak var center: NotifyCenter?
   private let isSilenced: AtomicFlag = .init(false)
+  private let isRegistered: AtomicFlag = .init(false)
   private let token: Locked<(any NSObjectProtocol)?> = .init(nil)
 
-  init(_ key: TopicKey, from bridge: FoundationBridge, into center: NotifyCenter) {
+  init(_ key: TopicKey, from bridge: FoundationBridge) {
     self.key = key
     self.bridge = bridge
-    self.center = center
   }
 
-  /// Registers with Foundation. Every new observer calls it, so none returns before that is done.
+  var hasStarted: Bool { isRegistered.value }
+
+  /// Registers with Foundation. Each new observer calls it until then, so that none returns sooner.
   func start() {
     let didRegister: Bool = token.withLock { token in
       guard token == nil, !isSilenced.value else { return false }
@@ -29,6 +27,7 @@ final class FoundationRelay: @unchecked Sendable {
         self.relay($0)
       }
       bridge.stopExpectingEchoes(of: name)
+      isRegistered.set(true)
       return true
     }
     // Foundation's table never shrinks, so a lagging background must not let it grow. After
@@ -46,7 +45,7 @@ final class FoundationRelay: @unchecked Sendable {
   }
 
   private func relay(_ notification: Notification) {
-    guard !isSilenced.value, !bridge.claimEcho(notification), let center else { return }
-    center.asPost(to: key) { center.deliver(notification, as: key, on: $0) }
+    guard !isSilenced.value, !bridge.claimEcho(notification) else { return }
+    bridge.receiver?.receiveBridged(notification, as: key)
   }
 }

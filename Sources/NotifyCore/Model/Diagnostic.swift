@@ -5,10 +5,17 @@ extension NotifyCenter {
     public struct Kind: Sendable, Hashable, CustomStringConvertible {
       /// A typed observer was skipped, because the post's data is of another type.
       public static let payloadMismatch: Kind = .init(description: "payloadMismatch")
-      /// Posts were nested more than 64 deep on one thread.
+      /// Posts were nested more than 64 deep on one thread, or 1,000 in a row were each made by a
+      /// waiting call of the one before.
       public static let postCycle: Kind = .init(description: "postCycle")
       /// A priority task threw during a post.
       public static let taskFailed: Kind = .init(description: "taskFailed")
+      /// An async handler threw.
+      public static let handlerFailed: Kind = .init(description: "handlerFailed")
+      /// 10,000 calls or posts are waiting for one actor, queue, async handler or task list.
+      public static let backlog: Kind = .init(description: "backlog")
+      /// A task replaced one of the same name whose owner is another living object.
+      public static let taskReplaced: Kind = .init(description: "taskReplaced")
       /// A call could not do what was asked, and did nothing.
       public static let invalidArgument: Kind = .init(description: "invalidArgument")
 

@@ -5,27 +5,56 @@ import Foundation
 /// As in Foundation, the compiler doesn't check that ``sender`` and ``userInfo`` are safe to use
 /// on another thread, nor ``data`` when it came out of a `userInfo`.
 public struct NotifyEvent: Sendable {
-  /// Unchecked: constant, and what it holds for Foundation is documented as unchecked.
+  /// What a post has if it came as a notification, or was encoded as one.
+  private final class NotificationParts {
+    let userInfo: [AnyHashable: Any]?
+    /// The notification's object, unless that is the post's class-instance sender.
+    let otherObject: Any?
+    /// The coding of a topic with `encoding:`. Nil for a Foundation-style post.
+    let encoder: AnyObject?
+
+    init(userInfo: [AnyHashable: Any]?, otherObject: Any?, encoder: AnyObject? = nil) {
+      self.userInfo = userInfo
+      self.otherObject = otherObject
+      self.encoder = encoder
+    }
+  }
+
+  /// Unchecked: what it holds for Foundation is documented as unchecked. Only the poster sets
+  /// `isSenderOnMainActor`, and only `deinit` reads it or changes the other variables.
   private final class Storage: @unchecked Sendable {
     let key: TopicKey
-    /// Nil for a Foundation-style post, whose data is in `userInfo`.
-    let data: (any Sendable)?
-    let sender: Any?
-    let userInfo: [AnyHashable: Any]?
-    let isFoundationStyle: Bool
+    /// Not optional, which would be slower to copy and to destroy.
+    let data: any Sendable
+    let hasData: Bool
+    @exclusivity(unchecked) var isSenderOnMainActor: Bool
+    @exclusivity(unchecked) private(set) var sender: AnyObject?
+    @exclusivity(unchecked) private(set) var parts: NotificationParts?
 
+    @inline(__always)
     init(
       _ key: TopicKey,
-      data: consuming (any Sendable)?,
-      sender: consuming Any?,
-      userInfo: [AnyHashable: Any]? = nil,
-      isFoundationStyle: Bool = false
+      data: consuming any Sendable,
+      hasData: Bool,
+      sender: AnyObject?,
+      parts: NotificationParts? = nil
     ) {
       self.key = key
       self.data = data
-      self.sender = sender
-      self.userInfo = userInfo
-      self.isFoundationStyle = isFoundationStyle
+      self.hasData = hasData
+      self.sender = sender.flatMap(surviving)
+      self.parts = parts
+      isSenderOnMainActor = sender != nil && MainQueue.isCurrent
+    }
+
+    deinit {
+      if isSenderOnMainActor, !MainQueue.isCurrent { _ = takeSender() }
+    }
+
+    @inline(never)
+    private func takeSender() -> MainActorHold? {
+      parts = nil
+      return sender.take().map(MainActorHold.init)
     }
   }
 
@@ -42,80 +71,117 @@ public struct NotifyEvent: Sendable {
   ///
   /// It is nil for a `Void` topic.
   public var data: (any Sendable)? {
-    storage.isFoundationStyle ? Self.unchecked(storage.userInfo?[Self.dataKey]) : storage.data
+    if storage.hasData { return .some(storage.data) }
+    return isFoundationStyle ? userInfo?[Self.dataKey].map(assumingSendable) : nil
   }
 
   /// Who posted. It is nil if nobody was named, for a replay, and for a sender in its `deinit`.
-  public var sender: Any? { storage.sender }
+  public var sender: Any? {
+    if let sender = storage.sender { return sender }
+    return storage.parts?.otherObject
+  }
 
-  /// The `userInfo` of a Foundation-style post.
-  public var userInfo: [AnyHashable: Any]? { storage.userInfo }
+  /// The `userInfo` of a Foundation-style post, or of a post through a topic with `encoding:`.
+  public var userInfo: [AnyHashable: Any]? { storage.parts?.userInfo }
 
   var key: TopicKey { storage.key }
 
-  var isFoundationStyle: Bool { storage.isFoundationStyle }
+  var isFoundationStyle: Bool { storage.parts != nil && !isEncoded }
+
+  var isEncoded: Bool { storage.parts?.encoder != nil }
+
+  /// The sender as Foundation-style observers see it.
+  var object: Any? { isEncoded ? storage.parts?.otherObject : sender }
 
   var notification: Notification {
     Notification(
       name: Notification.Name(name),
-      object: sender,
-      userInfo: storage.isFoundationStyle ? userInfo : storage.data.map { [Self.dataKey: $0] }
+      object: object,
+      userInfo: storage.parts == nil && storage.hasData ? [Self.dataKey: storage.data] : userInfo
     )
   }
 
+  /// For an event with no value as its sender.
   var withoutSender: NotifyEvent {
-    sender == nil ? self : NotifyEvent(key, passingOn: self, sender: nil)
+    storage.sender == nil ? self : NotifyEvent(key, passingOn: self, sender: nil)
   }
 
+  func freeSenderOnMainActor() { storage.isSenderOnMainActor = true }
+
+  func wasEncoded(by coding: AnyObject) -> Bool { storage.parts?.encoder === coding }
+
+  @inline(__always)
   init(_ key: TopicKey, data: (any Sendable)?, sender: AnyObject?) {
-    storage = Storage(key, data: data, sender: sender.flatMap(surviving))
-  }
-
-  /// The event of a typed post.
-  package init<Payload>(_ key: TopicKey, payload: Payload, sender: AnyObject?) {
-    if Payload.self == NotifyEvent.self, let event = payload as? NotifyEvent {
-      self.init(key, passingOn: event, sender: sender)
+    if let data {
+      storage = Storage(key, data: data, hasData: true, sender: sender)
     } else {
-      self.init(
-        key,
-        data: Payload.self == Void.self ? nil : Self.unchecked(.some(payload)),
-        sender: sender
-      )
+      storage = Storage(key, data: (), hasData: false, sender: sender)
     }
   }
 
-  init(_ key: TopicKey, notification: Notification, sender: Sender) {
-    var object: Any? = notification.object
-    if case .object(let instance) = sender { object = surviving(instance) }
+  /// The event of a typed post.
+  init<Payload: Sendable>(_ key: TopicKey, payload: Payload, sender: AnyObject?) {
+    if Payload.self == NotifyEvent.self, let event = payload as? NotifyEvent {
+      self.init(key, passingOn: event, sender: sender)
+    } else {
+      self.init(Storage(key, data: payload, hasData: Payload.self != Void.self, sender: sender))
+    }
+  }
+
+  /// The event of a typed post through a topic with `encoding:`.
+  init<Payload: Sendable>(
+    _ key: TopicKey,
+    encoding payload: Payload,
+    with coding: TopicCoding<Payload>,
+    sender: AnyObject?
+  ) {
+    var notification: Notification = .init(
+      name: Notification.Name(key.name),
+      object: sender.flatMap(surviving)
+    )
+    coding.encode?(payload, &notification)
+    let parts: NotificationParts = .init(
+      userInfo: notification.userInfo,
+      otherObject: notification.object,
+      encoder: coding
+    )
     storage = Storage(
       key,
-      data: nil,
-      sender: object,
-      userInfo: notification.userInfo,
-      isFoundationStyle: true
+      data: payload,
+      hasData: Payload.self != Void.self,
+      sender: sender,
+      parts: parts
     )
   }
 
+  init(_ key: TopicKey, notification: Notification, sender: Sender) {
+    let instance: AnyObject? = if case .object(let object) = sender { object } else { nil }
+    let parts: NotificationParts = .init(
+      userInfo: notification.userInfo,
+      otherObject: sender.isSome && instance == nil ? notification.object : nil
+    )
+    storage = Storage(key, data: (), hasData: false, sender: instance, parts: parts)
+  }
+
+  private init(_ storage: Storage) { self.storage = storage }
+
   private init(_ key: TopicKey, passingOn event: NotifyEvent, sender: AnyObject?) {
+    let parts: NotificationParts? = event.storage.parts.map { parts in
+      event.isEncoded ? parts : NotificationParts(userInfo: parts.userInfo, otherObject: nil)
+    }
     storage = Storage(
       key,
       data: event.storage.data,
-      sender: sender.flatMap(surviving),
-      userInfo: event.userInfo,
-      isFoundationStyle: event.isFoundationStyle
+      hasData: event.storage.hasData,
+      sender: sender,
+      parts: parts
     )
-  }
-
-  /// For what came out of a `userInfo`, and for payloads whose `Sendable` was erased on the way.
-  private static func unchecked(_ value: Any?) -> (any Sendable)? {
-    // Safe: `Sendable` has no witness table, so the two types are laid out alike.
-    unsafeBitCast(value, to: (any Sendable)?.self)
   }
 }
 
 extension NotifyEvent: CustomStringConvertible {
   /// The event's name, and its data or `userInfo`.
   public var description: String {
-    storage.data.map { "\(name): \($0)" } ?? userInfo.map { "\(name): \($0)" } ?? name
+    storage.hasData ? "\(name): \(storage.data)" : userInfo.map { "\(name): \($0)" } ?? name
   }
 }

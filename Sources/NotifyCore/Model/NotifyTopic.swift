@@ -11,8 +11,9 @@ import Foundation
 /// A topic's identity is its name, so typed, string and Foundation-style code hear each other.
 /// Declare topics with `static let`: the name is hashed when the topic is made.
 public struct NotifyTopic<Payload: Sendable>: Sendable {
-  package let key: TopicKey
-  package let decode: PayloadDecoder<Payload>?
+  let key: TopicKey
+  let coding: TopicCoding<Payload>?
+  private(set) var options: SharedListeningOptions<Payload>?
 
   /// Whether posting through this value keeps the payload, and observing through it replays that.
   let isSticky: Bool
@@ -44,13 +45,65 @@ public struct NotifyTopic<Payload: Sendable>: Sendable {
     decoding name: Notification.Name,
     _ decode: @escaping @Sendable (Notification) -> Payload?
   ) {
-    self.init(key: TopicKey(name: name.rawValue), decode: decode)
+    self.init(key: TopicKey(name: name.rawValue), coding: TopicCoding(decode: decode))
   }
 
-  private init(key: TopicKey, isSticky: Bool = false, decode: PayloadDecoder<Payload>? = nil) {
+  /// Creates a topic that is a Foundation notification in both directions, so that its poster can
+  /// become typed while its observers stay as they are.
+  ///
+  /// ```swift
+  /// NotifyTopic<String>(decoding: .episodeChanged) { $0.object as? String }
+  ///   encoding: { id, notification in notification.object = id }
+  /// ```
+  ///
+  /// A post through it reaches Foundation-style observers, here and in the bridged center, in the
+  /// encoded form. Everyone hears it once.
+  ///
+  /// - Parameters:
+  ///   - name: The notification's name.
+  ///   - decode: Makes the payload, on the posting thread, for each observer. Nil skips the post.
+  ///   - encode: Fills in a notification, whose `object` is at first the post's sender. Its name
+  ///     stays the topic's.
+  public init(
+    decoding name: Notification.Name,
+    _ decode: @escaping @Sendable (Notification) -> Payload?,
+    encoding encode: @escaping @Sendable (Payload, inout Notification) -> Void
+  ) {
+    self.init(
+      key: TopicKey(name: name.rawValue),
+      coding: TopicCoding(decode: decode, encode: encode)
+    )
+  }
+
+  /// Whether a post needs more than its payload as it is.
+  var postsAsEvent: Bool {
+    @inline(__always) get { isSticky || coding != nil || Payload.self == NotifyEvent.self }
+  }
+
+  /// Whether a post goes straight to a listener.
+  var isPlain: Bool {
+    @inline(__always) get { !isSticky && coding == nil && options == nil }
+  }
+
+  /// This topic, with other listening options.
+  func changingOptions(_ change: (inout ListeningOptions<Payload>) -> Void) -> NotifyTopic {
+    var changed: ListeningOptions<Payload> = options?.value ?? .init()
+    change(&changed)
+    var topic: NotifyTopic = self
+    topic.options = SharedListeningOptions(changed)
+    return topic
+  }
+
+  /// Whether observers of this value and of `other` hear the same.
+  func listensAlike(_ other: NotifyTopic) -> Bool {
+    key == other.key && isSticky == other.isSticky && coding === other.coding
+      && options === other.options
+  }
+
+  init(key: TopicKey, isSticky: Bool = false, coding: TopicCoding<Payload>? = nil) {
     self.key = key
     self.isSticky = isSticky
-    self.decode = decode
+    self.coding = coding
   }
 }
 

@@ -3,8 +3,15 @@ struct PostOptions {
   /// The poster keeps it alive. Left out when the payload is an event, which has the sender.
   unowned(unsafe) var sender: AnyObject?
   var senderKey: SenderKey = .none
-  var sticky: StickyMark = .init()
-  var hasCaughtUpOnMainActor: Bool = false
+  /// Zero unless the post is sticky.
+  var stickyVersion: Int64 = 0
+  /// The poster keeps it alive.
+  unowned(unsafe) var receipt: Receipt?
+  /// The poster's, where another thread delivers the post for it.
+  var priority: Urgency?
+
+  /// Whether observers of other types hear the post with no data.
+  var hidesPayload: Bool = false
   var reachesWildcards: Bool = true
   /// False for Foundation-style posts, which Foundation hears anyway.
   var mayBeForwarded: Bool = true

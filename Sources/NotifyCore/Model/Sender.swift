@@ -1,4 +1,4 @@
-/// Whatever Foundation's spellings were given as an object, sorted by how it is compared.
+/// Whatever Foundation's API was given as an object, sorted by how it is compared.
 enum Sender {
   case none
   case object(AnyObject)
@@ -14,6 +14,8 @@ enum Sender {
     // Not `as? AnyObject`, which succeeds for every value by boxing it.
     if type(of: sender) is AnyClass {
       self = .object(sender as AnyObject)
+    } else if let type = sender as? any Any.Type {
+      self.init(type: type)
     } else if let optional = sender as? any NestedOptional {
       self.init(optional.content)
     } else if let value = sender as? AnyHashable {
@@ -21,6 +23,20 @@ enum Sender {
     } else {
       self = .opaque(type(of: sender))
     }
+  }
+
+  @inline(__always)
+  init(object: AnyObject?) { self = object.map(Sender.object) ?? .none }
+
+  private init(type: any Any.Type) {
+    #if canImport(ObjectiveC)
+      // There a class is an object, and comes back from Foundation as one.
+      if let object = type as? AnyClass {
+        self = .object(object)
+        return
+      }
+    #endif
+    self = .value(TypeIdentity(id: ObjectIdentifier(type)))
   }
 
   var isSome: Bool {
@@ -36,6 +52,11 @@ enum Sender {
   }
 }
 
+/// A type as a sender, as in `object: Session.self`.
+private struct TypeIdentity: Hashable {
+  let id: ObjectIdentifier
+}
+
 /// An optional that was passed as `Any`, as in `removeObserver(token as Any)`.
 private protocol NestedOptional {
   var content: Any? { get }
@@ -43,9 +64,4 @@ private protocol NestedOptional {
 
 extension Optional: NestedOptional {
   fileprivate var content: Any? { map { $0 } }
-}
-
-/// The class instance that `value` is, if it is one.
-package func classInstance(_ value: Any) -> AnyObject? {
-  if case .object(let object) = Sender(value) { object } else { nil }
 }

@@ -4,7 +4,7 @@ final class SenderFilter: @unchecked Sendable {
   let key: SenderKey
   /// Stored, because asking whether `value` is nil is a call into the runtime on each post.
   let isForObject: Bool
-  @exclusivity(unchecked) private(set) weak var object: AnyObject?
+  private(set) weak var object: AnyObject?
   private let value: AnyHashable?
 
   init(object: AnyObject) {
@@ -14,6 +14,21 @@ final class SenderFilter: @unchecked Sendable {
 
   init(value: AnyHashable) {
     (key, isForObject, self.value) = (SenderKey(value: value), false, value)
+  }
+
+  /// Nil for `.none`, and for a value that can match nothing.
+  static func matching(_ sender: Sender) -> SenderFilter? {
+    switch sender {
+    case .object(let object): SenderFilter(object: object)
+    case .value(let value): SenderFilter(value: value)
+    case .none, .opaque: nil
+    }
+  }
+
+  /// Something that keeps the sender alive, and lets go of it on the main actor  if asked to.
+  @inline(never)
+  func holdObject(onMainActor: Bool) -> AnyObject? {
+    onMainActor ? object.map(MainActorHold.init) : object
   }
 
   var isGone: Bool { isForObject && object == nil }

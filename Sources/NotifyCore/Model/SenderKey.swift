@@ -10,6 +10,8 @@ struct SenderKey: Hashable {
   @inline(__always)
   init(_ object: AnyObject?) { bits = object.map { UInt(bitPattern: ObjectIdentifier($0)) } ?? 0 }
 
+  init(id: ObjectIdentifier) { bits = UInt(bitPattern: id) }
+
   /// Odd, which no address is.
   init(value: AnyHashable) { bits = UInt(bitPattern: value.hashValue) | 1 }
 

@@ -2,6 +2,7 @@
 struct AfterUnlock: ~Copyable {
   /// The usual step leaves one reference and nothing else, which so needs no allocation.
   private var reference: AnyObject?
+  private var moreReferences: [AnyObject]?
   private var actions: [() -> Void]?
 
   /// Keeps a reference that may be the last to something of the user's.
@@ -16,7 +17,8 @@ struct AfterUnlock: ~Copyable {
 
   @inline(never)
   private mutating func keep(_ object: AnyObject?) {
-    if object != nil { doLater { _fixLifetime(object) } }
+    guard let object else { return }
+    if moreReferences == nil { moreReferences = [object] } else { moreReferences?.append(object) }
   }
 
   /// Call with no lock held.
@@ -24,5 +26,6 @@ struct AfterUnlock: ~Copyable {
   mutating func perform() {
     if let actions = actions.take() { for action in actions { action() } }
     reference = nil
+    moreReferences = nil
   }
 }

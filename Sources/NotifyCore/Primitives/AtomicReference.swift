@@ -1,7 +1,8 @@
-// A reference that readers borrow without a lock and without touching its reference count.
+// A reference that readers borrow without a lock and without touching its reference count: hazard
+// pointers, with the twist that a writer never waits or defers, but retains for the reader.
 //
 // The protocol, which `Tests/Model/snapshot.pml` checks:
-// - A reader loads the pointer, shows it in one of its slots, and loads again to confirm it.
+// - A reader loads the pointer, publishes it in one of its slots, and loads again to confirm it.
 // - A writer swaps the pointer, then settles every loan of the old object: it retains the object
 //   for the reader and empties the slot.
 // - A reader that finds its slot already empty was given a reference, and releases it.
@@ -9,115 +10,188 @@
 // Why that is safe: all four steps are sequentially consistent. If the confirming load precedes
 // the swap, the slot was filled before the writer's scan, which settles it. If it follows, the
 // reader starts again, never having looked behind the pointer. A reused address is harmless: what
-// a reader confirms is whatever lives in its cell now, and what it was given is whatever was alive
-// at that address, which it only releases.
+// a reader confirms is whatever the reference holds now, and what it was given is whatever was
+// alive at that address, which it only releases.
 //
-// Invariants: the cell owns one reference to its object, and no loan spans an `await`.
-
-import Synchronization
+// Invariants: the word owns one reference to its object, and only a standing loan spans an
+// `await`. What is borrowed that way runs no user code when it is freed.
 
 /// A reference that is read without a lock while it is being replaced.
-struct AtomicReference<Object: AnyObject>: ~Copyable, @unchecked Sendable {
-  // Unchecked: the pointer is atomic, and users of a cell store objects that are safe to share.
-  private let pointer: Atomic<Unmanaged<Object>?> = .init(nil)
+///
+/// Its users store objects that are safe to share.
+struct AtomicReference<Object: AnyObject>: ~Copyable, Sendable {
+  let word: AtomicWord = .allocate(0)
 
-  deinit { pointer.load(ordering: .sequentiallyConsistent)?.release() }
+  deinit {
+    Unmanaged<AnyObject>(word: word.load())?.release()
+    word.deallocate()
+  }
 
-  var isEmpty: Bool { pointer.load(ordering: .sequentiallyConsistent) == nil }
+  var isEmpty: Bool { word.load() == 0 }
 
-  /// Borrows the current object. The caller ends the loan, on the same thread.
+  /// Borrows the current object, if there is one.
   ///
   /// `afterLoad` lets a test act as a writer at the worst moment.
   @inline(__always)
-  func borrow(on thread: CurrentThread, afterLoad: () -> Void = {}) -> Loan<Object>? {
-    while let object = pointer.load(ordering: .sequentiallyConsistent) {
+  func borrow(on thread: ThreadContext, afterLoad: () -> Void = {}) -> Loan<Object> {
+    Self.borrow(from: word, on: thread, afterLoad: afterLoad)
+  }
+
+  /// For a caller that can't borrow the reference itself, and keeps it alive.
+  @inline(__always)
+  static func borrow(
+    from word: AtomicWord,
+    on thread: ThreadContext,
+    afterLoad: () -> Void = {}
+  ) -> Loan<Object> {
+    while true {
+      let address: UInt64 = word.load()
+      guard address != 0 else { return Loan(on: thread) }
       afterLoad()
-      let loan: Loan<Object> = .init(showing: object, on: thread)
-      if pointer.load(ordering: .sequentiallyConsistent)?.toOpaque() == object.toOpaque() {
-        return loan.isInSpareSlot ? loan.retained(on: thread) : loan
-      }
-      loan.withdraw(on: thread)
+      let hazard: HazardPointer = .init(to: address, on: thread)
+      if word.load() == address { return Loan(confirmed: hazard) }
+      hazard.withdraw()
     }
-    return nil
+  }
+
+  /// The current object under the thread's standing loan, which then lasts until the thread next
+  /// asks for another, or exits. So a thread that reads one unchanged reference writes nothing.
+  ///
+  /// Nil if the loan is of something else. The object is alive until `renewStandingLoan`.
+  @inline(__always)
+  func objectOnStandingLoan(on thread: ThreadContext) -> Unmanaged<Object>? {
+    // Whether or not a writer has settled the loan, its object is alive, so no other has its address.
+    let address: UInt64 = word.load()
+    return address == thread.standingLoan ? Unmanaged(word: address) : nil
+  }
+
+  /// Moves the thread's standing loan to the current object, unless a writer gets in between.
+  @inline(never)
+  func renewStandingLoan(on thread: ThreadContext, if isWorthKeeping: (Object) -> Bool) {
+    thread.endStandingLoan()
+    let address: UInt64 = word.load()
+    guard let object = Unmanaged<Object>(word: address) else { return }
+    thread.hazards[HazardRecord.standingSlot].store(address)
+    thread.standingLoan = address
+    if word.load() != address || !object._withUnsafeGuaranteedRef(isWorthKeeping) {
+      thread.endStandingLoan()
+    }
   }
 
   /// The current object, retained.
   func load() -> Object? {
-    let thread: CurrentThread = .current
-    guard let loan = borrow(on: thread) else { return nil }
-    let object: Unmanaged<Object> = loan.object.retain()
-    loan.end(on: thread)
-    return object.takeRetainedValue()
+    let loan: Loan<Object> = borrow(on: .current)
+    let object: Object? = loan.object?.takeUnretainedValue()
+    loan.end()
+    return object
   }
 
   /// Publishes `new` and returns what it replaces, of which no loan remains.
   @inline(__always)
   func exchange(_ new: consuming Object?) -> Object? {
-    var desired: Unmanaged<Object>?
-    if let new { desired = .passRetained(new) }
-    return retire(pointer.exchange(desired, ordering: .sequentiallyConsistent))
+    var desired: UInt64 = 0
+    if let new { desired = Unmanaged.passRetained(new).word }
+    return retire(word.exchange(desired))
   }
 
   /// Publishes `new` if `expected` is still current. The caller's reference rules out reuse.
   func replace(_ expected: Object, with new: Object) -> Bool {
+    let old: UInt64 = Unmanaged.passUnretained(expected).word
     let desired: Unmanaged<Object> = .passRetained(new)
-    let (didReplace, old): (Bool, Unmanaged<Object>?) = pointer.compareExchange(
-      expected: .passUnretained(expected),
-      desired: desired,
-      ordering: .sequentiallyConsistent
-    )
+    let didReplace: Bool = word.replace(old, with: desired.word)
     if didReplace { _ = retire(old) } else { desired.release() }
-    withExtendedLifetime(expected) {}
+    _fixLifetime(expected)
     return didReplace
   }
 
   @inline(__always)
-  private func retire(_ old: Unmanaged<Object>?) -> Object? {
-    guard let old else { return nil }
-    ReaderRow.settleLoans(of: .fromOpaque(old.toOpaque()))
+  private func retire(_ address: UInt64) -> Object? {
+    guard let old = Unmanaged<Object>(word: address) else { return nil }
+    HazardRecord.settleLoans(of: .fromOpaque(old.toOpaque()))
     return old.takeRetainedValue()
   }
 }
 
-/// The right to use an object until `end`.
-struct Loan<Object: AnyObject> {
-  let object: Unmanaged<Object>
-  /// The slot's bit in `freeSlots`, or zero for the spare slot.
-  private let slotBit: Int
-  private let slot: UnsafeMutablePointer<HazardSlot>
+/// The right to use an object, or nothing. It ends once: at `end`, or else when it is destroyed.
+struct Loan<Object: AnyObject>: ~Copyable {
+  private let hazard: HazardPointer
+
+  /// A loan of nothing.
+  @inline(__always)
+  init(on thread: ThreadContext) { hazard = HazardPointer(emptyOn: thread) }
 
   @inline(__always)
-  fileprivate init(showing object: Unmanaged<Object>, on thread: CurrentThread) {
-    let free: Int = thread.pointee.freeSlots
-    self.object = object
-    slotBit = free & (0 &- free)
-    slot =
-      free == 0 ? thread.pointee.spareSlot : thread.pointee.row.slots + free.trailingZeroBitCount
-    thread.pointee.freeSlots = free ^ slotBit
-    slot.pointee.store(object.toOpaque(), ordering: .sequentiallyConsistent)
+  fileprivate init(confirmed hazard: consuming HazardPointer) {
+    if hazard.isInSpareSlot { hazard.retainAndFreeSlot() }
+    self.hazard = hazard
   }
 
-  fileprivate var isInSpareSlot: Bool { slotBit == 0 }
-
-  /// Settles a loan in the spare slot as a writer would, so that the slot is free again before
-  /// any other code runs on this thread. `end` then finds it empty, and releases.
-  @inline(never)
-  fileprivate func retained(on thread: CurrentThread) -> Loan {
-    _ = object.retain()
-    end(on: thread)
-    return self
+  /// Alive until the loan ends.
+  var object: Unmanaged<Object>? {
+    @inline(__always) get { Unmanaged(word: hazard.address) }
   }
-
-  /// Ends a loan that was never confirmed.
-  @inline(never)
-  fileprivate func withdraw(on thread: CurrentThread) { end(on: thread) }
 
   /// Ends the loan, which may free the object and so run any `deinit`.
   @inline(__always)
-  func end(on thread: CurrentThread) {
-    let wasSettled: Bool = slot.pointee.exchange(nil, ordering: .sequentiallyConsistent) == nil
-    thread.pointee.freeSlots |= slotBit
-    // As `AnyObject`: under an unconfirmed loan, the address may hold an object of any class.
-    if wasSettled { Unmanaged<AnyObject>.fromOpaque(object.toOpaque()).release() }
+  consuming func end() { hazard.end() }
+}
+
+/// An address that is published in one of the thread's slots.
+///
+/// Not `private`, for the same reason as `Buckets`.
+struct HazardPointer: ~Copyable {
+  /// Zero if there is none.
+  let address: UInt64
+  /// The slot's bit in `freeSlots`, or zero for the spare slot.
+  private let slotBit: Int
+  private let slot: AtomicWord
+  private let thread: ThreadContext
+
+  @inline(__always)
+  init(emptyOn thread: ThreadContext) {
+    (address, slotBit, slot, self.thread) = (0, 0, thread.hazards[0], thread)
+  }
+
+  @inline(__always)
+  init(to address: UInt64, on thread: ThreadContext) {
+    let free: Int = thread.freeSlots
+    self.address = address
+    self.thread = thread
+    slotBit = free & (0 &- free)
+    slot = thread.hazards[(free | 1 &<< HazardRecord.spareSlot).trailingZeroBitCount]
+    thread.freeSlots = free ^ slotBit
+    slot.store(address)
+  }
+
+  deinit { clear() }
+
+  var isInSpareSlot: Bool { slotBit == 0 }
+
+  /// The same as destroying it, but inlined.
+  @inline(__always)
+  consuming func end() {
+    clear()
+    discard self
+  }
+
+  /// Ends one that was never confirmed.
+  @inline(never)
+  consuming func withdraw() { end() }
+
+  /// Settles a loan in the spare slot as a writer would, so that the slot is free again before any
+  /// other code runs on this thread. Its end then finds the slot empty, and releases.
+  @inline(never)
+  func retainAndFreeSlot() {
+    _ = Unmanaged<AnyObject>(word: address)?.retain()
+    clear()
+  }
+
+  @inline(__always)
+  private func clear() {
+    // As `AnyObject`: before it is confirmed, the address may hold an object of any class.
+    guard let object = Unmanaged<AnyObject>(word: address) else { return }
+    let wasSettled: Bool = slot.exchange(0) == 0
+    thread.freeSlots |= slotBit
+    if wasSettled { object.release() }
   }
 }

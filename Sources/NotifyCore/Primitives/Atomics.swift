@@ -1,69 +1,79 @@
-// The single-word atomics that the rest of the package uses, so that `Synchronization`, which sets
-// the floor on Apple's platforms, is imported in this folder alone.
+// The single-word atomics that the other layers use.
 //
-// Every operation is sequentially consistent.
-
-import Synchronization
+// Invariants: each type owns its word, and never shows its address. Every operation is
+// sequentially consistent.
 
 /// A Boolean shared between threads.
 struct AtomicFlag: ~Copyable, Sendable {
-  private let storage: Atomic<Bool>
+  private let word: AtomicWord
 
-  init(_ value: Bool) { storage = Atomic(value) }
+  init(_ value: Bool) { word = .allocate(value ? 1 : 0) }
+
+  deinit { word.deallocate() }
 
   var value: Bool {
-    @inline(__always) get { storage.load(ordering: .sequentiallyConsistent) }
+    @inline(__always) get { word.load() != 0 }
   }
 
   /// Stores `value`, and returns whether that changed the flag.
   @discardableResult
   func set(_ value: Bool) -> Bool {
-    self.value != value && storage.exchange(value, ordering: .sequentiallyConsistent) != value
+    self.value != value && (word.exchange(value ? 1 : 0) != 0) != value
   }
 }
 
 /// A count shared between threads.
 struct AtomicCounter: ~Copyable, Sendable {
-  private let storage: Atomic<Int64> = .init(0)
+  private let word: AtomicWord
 
-  var value: Int64 { storage.load(ordering: .sequentiallyConsistent) }
+  init(_ value: Int64 = 0) { word = .allocate(UInt64(bitPattern: value)) }
+
+  deinit { word.deallocate() }
+
+  var value: Int64 { Int64(bitPattern: word.load()) }
 
   /// Returns the new value.
   @discardableResult
   func add(_ amount: Int64) -> Int64 {
-    storage.wrappingAdd(amount, ordering: .sequentiallyConsistent).newValue
+    Int64(bitPattern: word.add(UInt64(bitPattern: amount))) &+ amount
   }
 
   /// Returns whether `value` was greater than the count, which it then becomes.
-  func raise(to value: Int64) -> Bool {
-    storage.max(value, ordering: .sequentiallyConsistent).oldValue < value
+  func raise(to value: Int64) -> Bool { update { $0 < value ? value : nil } }
+
+  /// Stores what `change` makes of the count, and returns false if that is nil.
+  func update(_ change: (Int64) -> Int64?) -> Bool {
+    while true {
+      let old: UInt64 = word.load()
+      guard let new = change(Int64(bitPattern: old)) else { return false }
+      if word.replace(old, with: UInt64(bitPattern: new)) { return true }
+    }
   }
 }
 
-/// Where an observation is in its life. It only moves forward.
-struct RegistrationState: ~Copyable, Sendable {
-  // Plain numbers, which the post loop compares without decoding an enum.
-  private static var active: UInt8 { 0 }
-  /// A `once` observation whose one call has been claimed, and may still be waiting.
-  private static var claimed: UInt8 { 1 }
-  private static var ended: UInt8 { 2 }
+/// A base class with atomic flags that are set and never cleared. They take no allocation, for
+/// objects of which there are very many.
+class FlaggedObject: @unchecked Sendable {
+  /// Reached through `word` alone. It is the first stored property, and so is found in place.
+  private final var storage: UInt64
 
-  private let phase: Atomic<UInt8> = .init(Self.active)
+  init(flags: UInt64 = 0) { storage = flags }
 
-  var isActive: Bool { phase.load(ordering: .sequentiallyConsistent) == Self.active }
-
-  var hasEnded: Bool { phase.load(ordering: .sequentiallyConsistent) == Self.ended }
-
-  /// Returns true to one caller at most.
-  func claim() -> Bool {
-    phase.compareExchange(
-      expected: Self.active,
-      desired: Self.claimed,
-      ordering: .sequentiallyConsistent
-    ).exchanged
+  final var flags: UInt64 {
+    @inline(__always) get {
+      defer { _fixLifetime(self) }
+      return word.load()
+    }
   }
 
-  /// Returns true to the first caller.
-  @discardableResult
-  func end() -> Bool { phase.exchange(Self.ended, ordering: .sequentiallyConsistent) != Self.ended }
+  /// Sets these flags, and returns the flags as they were.
+  @inline(__always)
+  final func insertFlags(_ flags: UInt64) -> UInt64 {
+    defer { _fixLifetime(self) }
+    return word.insertBits(flags)
+  }
+
+  private final var word: AtomicWord {
+    @inline(__always) get { AtomicWord(firstPropertyOf: self) }
+  }
 }

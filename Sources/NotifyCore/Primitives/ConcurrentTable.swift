@@ -1,7 +1,7 @@
 // A hash table that readers search without a lock.
 //
 // Invariants:
-// - Writers take turns, under their owner's lock.
+// - A table has one `Writer`, which its owner keeps under a lock. So it holds `Entry`s alone.
 // - A bucket is filled once and never changed, and owns a reference to its entry. So an entry is
 //   alive for as long as any `Buckets` that lists it, and a loan of the buckets covers it.
 // - At most half of the buckets are filled, so every search ends.
@@ -9,32 +9,73 @@
 //   rebuild leaves it out. A reader that still finds it in older buckets finds it vacant.
 // - Every operation is sequentially consistent.
 
-import Synchronization
-
 /// What a `ConcurrentTable` holds.
-class NameTableEntry: @unchecked Sendable {
-  // Unchecked: `isVacant` is guarded by the writers' lock.
-  final let key: TopicKey
-  final let sender: SenderKey
-  @exclusivity(unchecked) fileprivate final var isVacant: Bool = true
+class TableEntry: @unchecked Sendable {
+  // Unchecked: `isVacant` is guarded by the writer's lock.
+  final let hash: Int
+  fileprivate final var isVacant: Bool = true
 
-  init(key: TopicKey, sender: SenderKey) {
-    self.key = key
-    self.sender = sender
-  }
+  init(hash: Int) { self.hash = hash }
 }
 
-/// Finds entries by topic and sender. All entries of one table are of one class.
-struct ConcurrentTable: ~Copyable, Sendable {
-  private let cell: AtomicReference<Buckets> = .init()
+/// Finds entries by a hash and a test.
+struct ConcurrentTable<Entry: TableEntry>: ~Copyable, Sendable {
+  /// The table, borrowed for look-ups.
+  struct Reader: ~Copyable {
+    fileprivate let buckets: Unmanaged<Buckets>?
+    /// Empty where the thread's standing loan covers the buckets.
+    fileprivate let loan: Loan<Buckets>
 
-  /// Lends the buckets for look-ups. Entries found there may be used until the loan ends.
+    /// The matching entry, vacant or not, which is alive until the reader ends.
+    @inline(__always)
+    func find(hash: Int, where matches: (Entry) -> Bool) -> Unmanaged<Entry>? {
+      buckets?._withUnsafeGuaranteedRef { $0.find(hash: hash, where: matches) } ?? nil
+    }
+
+    @inline(__always)
+    func contains(hash: Int, where matches: (Entry) -> Bool) -> Bool {
+      find(hash: hash, where: matches) != nil
+    }
+
+    @inline(__always)
+    consuming func end() { loan.end() }
+  }
+
+  private let current: AtomicReference<Buckets> = .init()
+
   @inline(__always)
-  func borrow(on thread: CurrentThread) -> Loan<Buckets>? { cell.borrow(on: thread) }
+  func borrow(on thread: ThreadContext) -> Reader {
+    let loan: Loan<Buckets> = current.borrow(on: thread)
+    let buckets: Unmanaged<Buckets>? = loan.object
+    return Reader(buckets: buckets, loan: loan)
+  }
 
-  /// The entry, retained, vacant or not.
-  func find<Entry: NameTableEntry>(_ key: TopicKey, _ sender: SenderKey) -> Entry? {
-    cell.load()?.entry(key, sender)
+  /// The same, but a small table stays borrowed for the thread's next read. An idle thread so keeps
+  /// one at most. Until the reader ends, the thread must start no other such read.
+  @inline(__always)
+  func borrowForRepeatedReads(on thread: ThreadContext) -> Reader {
+    if let buckets = current.objectOnStandingLoan(on: thread) {
+      return Reader(buckets: buckets, loan: Loan(on: thread))
+    }
+    return renewAndBorrow(on: thread)
+  }
+
+  @inline(never)
+  private func renewAndBorrow(on thread: ThreadContext) -> Reader {
+    // Only now and then, or a large table, or two that take turns, would pay for it on each read.
+    thread.counters.tableMisses &+= 1
+    if thread.counters.tableMisses.isMultiple(of: 16) {
+      current.renewStandingLoan(on: thread) { $0.count <= Buckets.maximumStandingCount }
+    }
+    return borrow(on: thread)
+  }
+
+  /// The matching entry, vacant or not.
+  func find(hash: Int, where matches: (Entry) -> Bool) -> Entry? {
+    let reader: Reader = borrow(on: .current)
+    let found: Entry? = reader.find(hash: hash, where: matches)?.takeUnretainedValue()
+    reader.end()
+    return found
   }
 
   /// The writer's side of a table.
@@ -43,39 +84,48 @@ struct ConcurrentTable: ~Copyable, Sendable {
     private var filledCount: Int = 0
     private var usedCount: Int = 0
 
-    func find<Entry: NameTableEntry>(_ key: TopicKey, _ sender: SenderKey) -> Entry? {
-      buckets?.entry(key, sender)
+    /// The entries that are in use.
+    var entries: [Entry] {
+      var entries: [Entry] = []
+      buckets?.visitEach { (entry: Entry) in if !entry.isVacant { entries.append(entry) } }
+      return entries
     }
 
-    /// The entry for this topic and sender, made if need be, and marked as in use.
-    mutating func occupy<Entry: NameTableEntry>(
-      _ key: TopicKey,
-      _ sender: SenderKey,
+    /// The matching entry, vacant or not.
+    @inline(__always)
+    func find(hash: Int, where matches: (Entry) -> Bool) -> Entry? {
+      buckets?.find(hash: hash, where: matches)?.takeUnretainedValue()
+    }
+
+    /// Marks an entry that `find` returned, or a new one, as in use.
+    @inline(__always)
+    mutating func occupy(
+      _ found: Entry?,
       in table: borrowing ConcurrentTable,
-      make: () -> Entry
+      orMake make: () -> Entry
     ) -> Entry {
-      let entry: Entry = find(key, sender) ?? insert(make(), in: table)
+      let entry: Entry = found ?? insert(make(), in: table)
       if entry.isVacant { usedCount += 1 }
       entry.isVacant = false
+      checkInvariants()
       return entry
     }
 
     /// Marks an entry as no longer needed, and shrinks the table once most entries are.
-    mutating func vacate(_ entry: NameTableEntry, in table: borrowing ConcurrentTable) {
+    mutating func vacate(_ entry: Entry, in table: borrowing ConcurrentTable) {
+      assert(!entry.isVacant, "An entry was vacated twice.")
       entry.isVacant = true
       usedCount -= 1
       if filledCount > 2 * usedCount + Buckets.minimumCount { rebuild(table) }
+      checkInvariants()
     }
 
     mutating func removeAll(in table: borrowing ConcurrentTable) {
       self = Writer()
-      _ = table.cell.exchange(nil)
+      _ = table.current.exchange(nil)
     }
 
-    private mutating func insert<Entry: NameTableEntry>(
-      _ entry: Entry,
-      in table: borrowing ConcurrentTable
-    ) -> Entry {
+    private mutating func insert(_ entry: Entry, in table: borrowing ConcurrentTable) -> Entry {
       if 2 * (filledCount + 1) > buckets?.count ?? 0 { rebuild(table) }
       buckets?.insert(entry)
       filledCount += 1
@@ -83,68 +133,72 @@ struct ConcurrentTable: ~Copyable, Sendable {
     }
 
     private mutating func rebuild(_ table: borrowing ConcurrentTable) {
-      let rebuilt: Buckets = .make(count: 3 * (usedCount + 1))
-      buckets?.visitEach { if !$0.isVacant { rebuilt.insert($0) } }
+      let rebuilt: Buckets = .init(count: 3 * (usedCount + 1))
+      buckets?.visitEach { (entry: Entry) in if !entry.isVacant { rebuilt.insert(entry) } }
       buckets = rebuilt
       filledCount = usedCount
-      _ = table.cell.exchange(rebuilt)
+      _ = table.current.exchange(rebuilt)
+    }
+
+    private func checkInvariants() {
+      guard isDueForInvariantCheck(size: filledCount), let buckets else { return }
+      var filled: Int = 0
+      buckets.visitEach { (entry: Entry) in
+        filled += 1
+        assert(find(hash: entry.hash) { $0 === entry } != nil, "An entry is out of reach.")
+      }
+      assert(filled == filledCount && entries.count == usedCount, "The counts are wrong.")
+      assert(2 * filled <= buckets.count, "A search might not end.")
+    }
+  }
+}
+
+/// Open addressing with linear probing.
+///
+/// Not `private`: Swift 6.3 then fails to link a `ConcurrentTable` that another file destroys.
+final class Buckets {
+  static var minimumCount: Int { 8 }
+  /// With its entries, a table of this size takes about 150 KB at most.
+  static var maximumStandingCount: Int { 1_024 }
+
+  /// A power of two.
+  let count: Int
+  private let words: UnsafeMutablePointer<UInt64>
+
+  init(count wanted: Int) {
+    count = 1 << (Int.bitWidth - (max(wanted, Self.minimumCount) - 1).leadingZeroBitCount)
+    words = .allocate(capacity: count)
+    words.initialize(repeating: 0, count: count)
+  }
+
+  deinit {
+    for index in 0..<count { Unmanaged<TableEntry>(word: self[index].load())?.release() }
+    words.deallocate()
+  }
+
+  @inline(__always)
+  func find<Entry: TableEntry>(hash: Int, where matches: (Entry) -> Bool) -> Unmanaged<Entry>? {
+    var index: Int = hash
+    while let entry = Unmanaged<Entry>(word: self[index].load()) {
+      if entry._withUnsafeGuaranteedRef({ $0.hash == hash && matches($0) }) { return entry }
+      index &+= 1
+    }
+    return nil
+  }
+
+  func insert(_ entry: TableEntry) {
+    var index: Int = entry.hash
+    while self[index].load() != 0 { index &+= 1 }
+    self[index].store(Unmanaged.passRetained(entry).word)
+  }
+
+  func visitEach<Entry: TableEntry>(_ body: (Entry) -> Void) {
+    for index in 0..<count {
+      Unmanaged<Entry>(word: self[index].load())?._withUnsafeGuaranteedRef(body)
     }
   }
 
-  typealias Bucket = Atomic<Unmanaged<NameTableEntry>?>
-
-  /// Open addressing with linear probing. The header is the number of buckets, a power of two.
-  final class Buckets: ManagedBuffer<Int, Bucket> {
-    fileprivate static var minimumCount: Int { 8 }
-
-    fileprivate var count: Int { withUnsafeMutablePointerToHeader { $0.pointee } }
-
-    /// Valid for as long as `self` is.
-    private var buckets: UnsafeMutablePointer<Bucket> { withUnsafeMutablePointerToElements { $0 } }
-
-    fileprivate static func make(count wanted: Int) -> Buckets {
-      let count: Int = 1 << (Int.bitWidth - (max(wanted, minimumCount) - 1).leadingZeroBitCount)
-      let made: Buckets = unsafeDowncast(
-        create(minimumCapacity: count) { _ in count },
-        to: Buckets.self
-      )
-      for index in 0..<count { (made.buckets + index).initialize(to: Bucket(nil)) }
-      return made
-    }
-
-    deinit {
-      for index in 0..<count { buckets[index].load(ordering: .sequentiallyConsistent)?.release() }
-    }
-
-    @inline(__always)
-    func find(_ key: TopicKey, _ sender: SenderKey) -> Unmanaged<NameTableEntry>? {
-      var index: Int = key.hash ^ sender.hash
-      while let entry = buckets[index & (count &- 1)].load(ordering: .sequentiallyConsistent) {
-        if entry._withUnsafeGuaranteedRef({ $0.sender == sender && $0.key == key }) { return entry }
-        index &+= 1
-      }
-      return nil
-    }
-
-    fileprivate func entry<Entry: NameTableEntry>(_ key: TopicKey, _ sender: SenderKey) -> Entry? {
-      defer { withExtendedLifetime(self) {} }
-      return find(key, sender).map { unsafeDowncast($0.takeUnretainedValue(), to: Entry.self) }
-    }
-
-    fileprivate func insert(_ entry: NameTableEntry) {
-      var index: Int = entry.key.hash ^ entry.sender.hash
-      while buckets[index & (count - 1)].load(ordering: .sequentiallyConsistent) != nil {
-        index &+= 1
-      }
-      buckets[index & (count - 1)].store(.passRetained(entry), ordering: .sequentiallyConsistent)
-    }
-
-    fileprivate func visitEach(_ body: (NameTableEntry) -> Void) {
-      for index in 0..<count {
-        buckets[index].load(ordering: .sequentiallyConsistent).map {
-          body($0.takeUnretainedValue())
-        }
-      }
-    }
+  private subscript(index: Int) -> AtomicWord {
+    @inline(__always) get { AtomicWord(at: words + (index & (count &- 1))) }
   }
 }

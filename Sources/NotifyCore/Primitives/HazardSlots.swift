@@ -1,122 +1,112 @@
-// The slots in which readers show what they have borrowed.
+// The slots in which threads publish their hazard pointers: the addresses of the objects that they
+// are using without having retained them.
 //
 // Invariants:
 // - Pages are only ever added, and never freed, so a writer may walk them at any time. Their
-//   number follows the most threads that were alive at once, at 64 bytes a thread.
-// - A row belongs to one thread from `claim` to `resign`, and is empty at both.
+//   number follows the most threads that were alive at once, at 128 bytes a thread.
+// - A record belongs to one thread from `claim` to `resign`, and is empty at both.
 // - Only that thread fills a slot. Anyone may empty one: the reader to return its loan, a writer
 //   to settle it. Both use a read-modify-write, so exactly one of them finds the pointer.
-// - All of it is sequentially consistent: a row is claimed before its slot is filled, so a writer
-//   that must see the slot also sees the page and the claim.
+// - All of it is sequentially consistent: a record is claimed before its slot is filled, so a
+//   writer that must see the slot also sees the page and the claim.
 
-import Synchronization
+/// One thread's hazard slots. Each is zero, or a hazard pointer.
+struct HazardRecord {
+  /// Seven for loans, the spare, and the standing loan's.
+  static var slotCount: Int { 9 }
+  static var spareSlot: Int { 7 }
+  static var standingSlot: Int { 8 }
 
-/// Empty, or the address of the object that a reader is using without having retained it.
-typealias HazardSlot = Atomic<UnsafeRawPointer?>
-
-/// One thread's slots.
-struct ReaderRow {
-  static var slotCount: Int { 8 }
-
-  let slots: UnsafeMutablePointer<HazardSlot>
-  private let page: ReaderPage.Pointer
+  private let slots: UnsafeMutablePointer<UInt64>
+  private let page: HazardPage
   private let index: Int
 
-  /// Takes a row that no thread is using.
-  static func claim() -> ReaderRow {
-    var page: ReaderPage.Pointer = ReaderPage.first
+  private init(_ index: Int, in page: HazardPage) {
+    slots = page.slots(ofRecord: index)
+    self.page = page
+    self.index = index
+  }
+
+  subscript(slot: Int) -> AtomicWord {
+    @inline(__always) get { AtomicWord(at: slots + slot) }
+  }
+
+  /// Takes a record that no thread is using.
+  static func claim() -> HazardRecord {
+    var page: HazardPage = .first
     while true {
-      let claimed: UInt64 = page.pointee.claimedRows.load(ordering: .sequentiallyConsistent)
-      guard claimed != .max else {
-        page = page.pointee.nextOrNew()
-        continue
-      }
+      let claimed: UInt64 = page.claimedRecords.load()
       let index: Int = (~claimed).trailingZeroBitCount
-      let (didClaim, _): (Bool, UInt64) = page.pointee.claimedRows.compareExchange(
-        expected: claimed,
-        desired: claimed | 1 << index,
-        ordering: .sequentiallyConsistent
-      )
-      if didClaim { return ReaderRow(slots: page.pointee.row(index), page: page, index: index) }
+      if claimed == .max {
+        page = page.nextOrNew()
+      } else if page.claimedRecords.replace(claimed, with: claimed | 1 << index) {
+        return HazardRecord(index, in: page)
+      }
     }
   }
 
-  /// Gives the row up for a later thread.
+  /// Gives the record up for a later thread.
   func resign() {
-    page.pointee.claimedRows.bitwiseAnd(~(1 << index), ordering: .sequentiallyConsistent)
+    assert((0..<Self.slotCount).allSatisfy { self[$0].load() == 0 }, "A loan outlived its thread.")
+    _ = page.claimedRecords.add(0 &- 1 << index)
   }
 
   /// Turns every loan of `object` into a reference that the borrower releases.
   ///
-  /// The caller holds a reference to `object`, and has taken it out of its cell.
+  /// The caller holds a reference to `object`, and has taken it out of its `AtomicReference`.
   static func settleLoans(of object: Unmanaged<AnyObject>) {
-    let address: UnsafeRawPointer = .init(object.toOpaque())
-    var next: ReaderPage.Pointer? = ReaderPage.first
+    var next: HazardPage? = .first
     while let page = next {
-      var claimed: UInt64 = page.pointee.claimedRows.load(ordering: .sequentiallyConsistent)
+      var claimed: UInt64 = page.claimedRecords.load()
       while claimed != 0 {
-        let row: UnsafeMutablePointer<HazardSlot> = page.pointee.row(claimed.trailingZeroBitCount)
+        let record: HazardRecord = .init(claimed.trailingZeroBitCount, in: page)
         claimed &= claimed - 1
-        for slot in 0..<slotCount where row[slot].load(ordering: .sequentiallyConsistent) == address
-        {
+        for slot in 0..<slotCount where record[slot].load() == object.word {
           // Retain first: the reader may release as soon as the slot is empty.
           _ = object.retain()
-          let (didSettle, _): (Bool, UnsafeRawPointer?) = row[slot].compareExchange(
-            expected: address,
-            desired: nil,
-            ordering: .sequentiallyConsistent
-          )
-          if !didSettle { object.release() }
+          if !record[slot].replace(object.word, with: 0) { object.release() }
         }
       }
-      next = page.pointee.next
+      next = page.next
     }
   }
 }
 
-/// The rows of 64 threads.
-private struct ReaderPage: ~Copyable {
-  typealias Pointer = UnsafeMutablePointer<ReaderPage>
+/// The records of 64 threads, behind a header. Each has a cache line to itself.
+private struct HazardPage: @unchecked Sendable {
+  static let first: HazardPage = allocate()
+  private static var recordCount: Int { UInt64.bitWidth }
+  private static var wordsPerLine: Int { cacheLineSize / 8 }
 
-  // Safe: the pointer is fixed, and all that changes behind it is atomic.
-  nonisolated(unsafe) static let first: Pointer = allocate()
-  private static var rowCount: Int { UInt64.bitWidth }
+  private let words: UnsafeMutablePointer<UInt64>
 
-  let claimedRows: Atomic<UInt64> = .init(0)
-  private let following: Atomic<Pointer?> = .init(nil)
-  private let slots: UnsafeMutablePointer<HazardSlot>
+  /// One bit for each record.
+  var claimedRecords: AtomicWord { AtomicWord(at: words) }
 
-  var next: Pointer? { following.load(ordering: .sequentiallyConsistent) }
+  private var link: AtomicWord { AtomicWord(at: words + 1) }
 
-  func nextOrNew() -> Pointer {
-    if let next { return next }
-    let page: Pointer = Self.allocate()
-    let (_, winner): (Bool, Pointer?) = following.compareExchange(
-      expected: nil,
-      desired: page,
-      ordering: .sequentiallyConsistent
+  var next: HazardPage? { UnsafeMutablePointer(word: link.load()).map(HazardPage.init) }
+
+  func nextOrNew() -> HazardPage {
+    while true {
+      if let next { return next }
+      let page: HazardPage = .allocate()
+      if !link.replace(0, with: page.words.word) { page.words.deallocate() }
+    }
+  }
+
+  func slots(ofRecord index: Int) -> UnsafeMutablePointer<UInt64> {
+    words + (1 + index) * Self.wordsPerLine
+  }
+
+  private static func allocate() -> HazardPage {
+    let count: Int = (1 + recordCount) * wordsPerLine
+    return HazardPage(
+      words: UnsafeMutableRawPointer.allocate(byteCount: count * 8, alignment: cacheLineSize)
+        .initializeMemory(as: UInt64.self, repeating: 0, count: count)
     )
-    guard let winner else { return page }
-    page.pointee.slots.deallocate()
-    page.deallocate()
-    return winner
-  }
-
-  /// Even rows go out before odd ones, so that the first 32 threads share no 128-byte line.
-  func row(_ index: Int) -> UnsafeMutablePointer<HazardSlot> {
-    let half: Int = Self.rowCount / 2
-    return slots + (index % half * 2 + index / half) * ReaderRow.slotCount
-  }
-
-  private static func allocate() -> Pointer {
-    let count: Int = rowCount * ReaderRow.slotCount
-    let slots: UnsafeMutablePointer<HazardSlot> =
-      UnsafeMutableRawPointer
-      .allocate(byteCount: count * MemoryLayout<HazardSlot>.stride, alignment: 128)
-      .bindMemory(to: HazardSlot.self, capacity: count)
-    for slot in 0..<count { (slots + slot).initialize(to: HazardSlot(nil)) }
-    let page: Pointer = .allocate(capacity: 1)
-    page.initialize(to: ReaderPage(slots: slots))
-    return page
   }
 }
+
+/// The largest among the supported processors.
+var cacheLineSize: Int { 128 }

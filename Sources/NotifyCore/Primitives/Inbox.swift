@@ -1,84 +1,81 @@
-// A queue that any thread adds to without a lock, and that is emptied in one step.
+// A queue that any thread adds to without a lock, and that is emptied in one step: a Treiber stack
+// that is only ever taken whole.
 //
 // Invariants:
-// - `head` is nil (idle), `emptyMark` (busy, nothing waiting), or the newest node (busy). Each node
+// - `head` is `idle`, `busy` (with nothing waiting), or the newest link (and busy). Each link
 //   points to the one before it, and belongs to the inbox until a consumer takes the whole chain.
 // - A producer never looks behind `head`, so a reused address is harmless.
-// - Every operation is sequentially consistent.
-
-import Synchronization
+// - Each element passes from one thread to one other, and every operation is sequentially
+//   consistent.
 
 /// A first-in, first-out queue that also knows whether a consumer is at work.
-struct Inbox<Element>: ~Copyable, @unchecked Sendable {
-  // Unchecked: each element passes from one thread to one other, through the atomic.
-  private struct Node {
+struct Inbox<Element>: ~Copyable, Sendable {
+  private struct Link {
     let element: Element
-    var previous: UnsafeMutablePointer<Node>?
+    var previous: UInt64
   }
 
-  private let head: Atomic<UnsafeMutablePointer<Node>?>
+  // No link has either of these addresses.
+  private static var idle: UInt64 { 0 }
+  private static var busy: UInt64 { 1 }
 
-  /// An address that no allocation has.
-  private static var emptyMark: UnsafeMutablePointer<Node>? {
-    UnsafeMutablePointer(bitPattern: MemoryLayout<Node>.alignment)
+  private let head: AtomicWord
+
+  init(isBusy: Bool = false) { head = .allocate(isBusy ? Self.busy : Self.idle) }
+
+  deinit {
+    _ = takeAll()
+    head.deallocate()
   }
 
-  init(isBusy: Bool = false) { head = Atomic(isBusy ? Self.emptyMark : nil) }
+  var isBusy: Bool { head.load() != Self.idle }
 
-  deinit { _ = takeAll() }
-
-  var isBusy: Bool { head.load(ordering: .sequentiallyConsistent) != nil }
-
-  var isEmpty: Bool { !Self.isNode(head.load(ordering: .sequentiallyConsistent)) }
+  var isEmpty: Bool {
+    @inline(__always) get { head.load() <= Self.busy }
+  }
 
   /// Adds `element`, and returns whether the inbox was idle: the caller then starts a consumer.
-  func push(_ element: Element) -> Bool { !push(element, evenIfIdle: true) }
+  func push(_ element: consuming Element) -> Bool { !link(element, evenIfIdle: true) }
 
   /// Adds `element` only if a consumer is at work, and returns whether it did.
-  func pushIfBusy(_ element: Element) -> Bool { push(element, evenIfIdle: false) }
+  func pushIfBusy(_ element: consuming Element) -> Bool { link(element, evenIfIdle: false) }
 
   /// Takes what is waiting, newest first. A busy inbox stays busy.
   func takeAll() -> [Element] {
-    guard !isEmpty else { return [] }
-    var next: UnsafeMutablePointer<Node>? = head.exchange(
-      Self.emptyMark,
-      ordering: .sequentiallyConsistent
-    )
     var elements: [Element] = []
-    while let node = next, Self.isNode(node) {
-      next = node.pointee.previous
-      elements.append(node.move().element)
-      node.deallocate()
-    }
+    takeAll { elements.append($0) }
     return elements
+  }
+
+  @inline(__always)
+  func takeAll(_ take: (consuming Element) -> Void) {
+    guard !isEmpty else { return }
+    var next: UInt64 = head.exchange(Self.busy)
+    assert(next != Self.idle, "An inbox became idle with elements in it.")
+    while next > Self.busy, let link = UnsafeMutablePointer<Link>(word: next) {
+      next = link.pointee.previous
+      take(link.move().element)
+      link.deallocate()
+    }
   }
 
   /// Ends the consumer's turn, unless something is waiting.
   func becomeIdleIfEmpty() -> Bool {
-    head.compareExchange(expected: Self.emptyMark, desired: nil, ordering: .sequentiallyConsistent)
-      .exchanged
+    assert(isBusy, "An inbox had two consumers, or none.")
+    return head.replace(Self.busy, with: Self.idle)
   }
 
   /// Returns whether the inbox was busy.
-  private func push(_ element: Element, evenIfIdle: Bool) -> Bool {
-    let node: UnsafeMutablePointer<Node> = .allocate(capacity: 1)
-    node.initialize(to: Node(element: element))
-    var previous: UnsafeMutablePointer<Node>? = head.load(ordering: .sequentiallyConsistent)
-    while previous != nil || evenIfIdle {
-      node.pointee.previous = previous
-      let (didPush, found): (Bool, UnsafeMutablePointer<Node>?) = head.compareExchange(
-        expected: previous,
-        desired: node,
-        ordering: .sequentiallyConsistent
-      )
-      if didPush { return previous != nil }
-      previous = found
+  private func link(_ element: consuming Element, evenIfIdle: Bool) -> Bool {
+    let link: UnsafeMutablePointer<Link> = .allocate(capacity: 1)
+    link.initialize(to: Link(element: element, previous: Self.idle))
+    while true {
+      let previous: UInt64 = head.load()
+      guard previous != Self.idle || evenIfIdle else { break }
+      link.pointee.previous = previous
+      if head.replace(previous, with: link.word) { return previous != Self.idle }
     }
-    node.deinitialize(count: 1).deallocate()
+    link.deinitialize(count: 1).deallocate()
     return false
-  }
-
-  private static func isNode(_ pointer: UnsafeMutablePointer<Node>?) -> Bool {
-    pointer != nil && pointer != emptyMark
   }
 }

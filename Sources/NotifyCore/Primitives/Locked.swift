@@ -16,9 +16,33 @@ final class Locked<Value>: @unchecked Sendable {
   }
 
   /// Returns nil rather than wait.
+  @discardableResult
   func withLockIfFree<Result>(_ body: (inout Value) -> Result) -> Result? {
     guard lock.try() else { return nil }
     defer { lock.unlock() }
     return body(&value)
   }
+}
+
+/// A lock that its holder may take again, for code that calls out while holding it.
+///
+/// Unchecked: the variables are reached under `lock` alone.
+final class RecursiveLock: @unchecked Sendable {
+  private let lock: NSRecursiveLock = .init()
+  private var depth: Int = 0
+  private var kept: [Any] = []
+
+  func withLock(_ body: () -> Void) {
+    lock.lock()
+    depth += 1
+    body()
+    depth -= 1
+    var released: [Any] = []
+    if depth == 0 { swap(&released, &kept) }
+    lock.unlock()
+    withExtendedLifetime(released) {}
+  }
+
+  /// Keeps `value` until the lock is free, so that its `deinit` doesn't run under it.
+  func releaseAfterUnlock(_ value: Any) { withLock { kept.append(value) } }
 }

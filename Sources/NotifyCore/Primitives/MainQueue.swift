@@ -10,6 +10,9 @@ enum MainQueue {
 
   /// The thread alone doesn't tell: on Linux, an async `main` moves the main queue off it.
   static var isCurrent: Bool {
-    Thread.isMainThread || DispatchQueue.getSpecific(key: marker) != nil
+    ThreadContext.current.isMainThread || DispatchQueue.getSpecific(key: marker) != nil
   }
+
+  /// Not `===`, because on Linux each mention of the main queue makes a new object.
+  static func isSame(as queue: DispatchQueue) -> Bool { queue.getSpecific(key: marker) != nil }
 }

@@ -1,13 +1,16 @@
 // The standard collections never give memory back. These do, in amortized constant time.
+//
+// Elements are moved where that is possible. A copy would retain each, and miss the cache to do so.
 
 private func isSparse(count: Int, capacity: Int) -> Bool { capacity > 8 * count + 32 }
 
 extension Dictionary {
   mutating func removeAndShrink(_ key: Key) {
     removeValue(forKey: key)
-    if isSparse(count: count, capacity: capacity) {
-      self = Dictionary(uniqueKeysWithValues: map { ($0, $1) })
-    }
+    guard isSparse(count: count, capacity: capacity) else { return }
+    var smaller: Self = .init(minimumCapacity: count)
+    for key in Array(keys) { smaller[key] = removeValue(forKey: key) }
+    self = smaller
   }
 }
 
@@ -20,7 +23,13 @@ extension Set {
 
 extension Array {
   mutating func removeLastAndShrink() -> Element {
-    if isSparse(count: count, capacity: capacity) { self = map { $0 } }
+    if isSparse(count: count, capacity: capacity) {
+      var smaller: Self = []
+      smaller.reserveCapacity(count)
+      while !isEmpty { smaller.append(removeLast()) }
+      smaller.reverse()
+      self = smaller
+    }
     return removeLast()
   }
 }

@@ -1,91 +1,118 @@
-// The observers of one topic at one moment.
+// A `VersionedList` at one moment.
 //
-// Successive snapshots share an append-only `SeatBuffer`, so that a change costs constant time.
-// Each is still an unchanging view: it has the seats that were filled, and not yet given up, when
+// Successive snapshots share an append-only `NodeBuffer`, so that a change costs constant time.
+// Each is still an unchanging view: it has the nodes that were filled, and not yet removed, when
 // it was made.
 //
 // Invariants:
-// - A seat is filled once. Afterwards only `next` and `leftAt` change.
-// - The seats form one list in call order. Inserting changes one `next`, and never reorders or
-//   unlinks, so from any snapshot's first seat the list passes all of that snapshot's seats.
-// - A seat does not own its observation. `VersionedList` keeps an observation alive for as long as
-//   a snapshot that has it is alive, and a cursor yields no other.
-// - `next` is stored with release and loaded with acquire, which publishes the seat behind it.
-// - `leftAt` is relaxed. It is stored before the first snapshot without the seat is published, so
-//   readers of that and later ones see it. To readers of earlier ones, both values mean "present".
+// - A node is filled once. Afterwards only `next` and `removedAt` change.
+// - The nodes form one list in order. Inserting changes one `next`, and never reorders or unlinks,
+//   so from any snapshot's first node the list passes all of that snapshot's nodes.
+// - `VersionedList` keeps an element alive for as long as a snapshot that has it is alive, and a
+//   cursor yields no other.
+// - `next` is stored with release and loaded with acquire, which publishes the node behind it.
+// - `removedAt` is stored before the first snapshot without the node is published, so readers of
+//   that and later ones see it with a relaxed load. To earlier ones, both values mean "present".
 
-import Synchronization
+/// An element's place in a list: three words in a `NodeBuffer`.
+struct Node {
+  static var wordCount: Int { 3 }
 
-/// An observation's place in a list.
-struct Seat: ~Copyable {
-  let observation: Unmanaged<Registration>
-  let next: Atomic<UnsafeMutablePointer<Seat>?>
-  /// The first version that no longer has this seat.
-  let leftAt: Atomic<UInt64> = .init(.max)
+  let words: UnsafeMutablePointer<UInt64>
+
+  /// The element's address.
+  var element: UInt64 {
+    @inline(__always) get { words[0] }
+  }
+
+  var next: Node? {
+    @inline(__always) get { Node(word: AtomicWord(at: words + 1).loadAcquiring()) }
+    nonmutating set { AtomicWord(at: words + 1).storeReleasing(newValue?.words.word ?? 0) }
+  }
+
+  /// The first version that no longer has this node.
+  var removedAt: UInt64 {
+    @inline(__always) get { AtomicWord(at: words + 2).loadRelaxed() }
+    nonmutating set { AtomicWord(at: words + 2).storeReleasing(newValue) }
+  }
+
+  func fill(element: UInt64, next: Node?) {
+    (words[0], words[1], words[2]) = (element, next?.words.word ?? 0, .max)
+  }
 }
 
-/// Room for seats, freed with the last snapshot that uses it.
-final class SeatBuffer {
-  let seats: UnsafeMutablePointer<Seat>
+extension Node {
+  @inline(__always)
+  fileprivate init?(word: UInt64) {
+    guard let words = UnsafeMutablePointer<UInt64>(word: word) else { return nil }
+    self.init(words: words)
+  }
+}
+
+/// Room for nodes, freed with the last snapshot that uses it.
+final class NodeBuffer {
   let capacity: Int
+  private let words: UnsafeMutablePointer<UInt64>
 
   init(capacity: Int) {
     self.capacity = capacity
-    seats = .allocate(capacity: capacity)
+    words = .allocate(capacity: capacity * Node.wordCount)
   }
 
-  deinit { seats.deallocate() }
+  deinit { words.deallocate() }
+
+  subscript(index: Int) -> Node { Node(words: words + index * Node.wordCount) }
 }
 
-/// An unchanging list of observations, in call order.
+/// An unchanging list of elements.
 final class Snapshot {
   /// Written only while no reader has the snapshot, and before it is published.
-  @exclusivity(unchecked) var start: SeatCursor = .empty
-  let buffer: SeatBuffer
-  /// Ended observations that this snapshot still has. Writers append; readers never look.
-  @exclusivity(unchecked) var keptAlive: [Registration] = []
+  @exclusivity(unchecked) var start: NodeCursor = .empty
+  let buffer: NodeBuffer
+  /// Removed elements that this snapshot still has. Writers append; readers never look.
+  var keptAlive: [ListElement] = []
 
-  init(buffer: SeatBuffer) { self.buffer = buffer }
+  init(buffer: NodeBuffer) { self.buffer = buffer }
 }
 
-/// A position in a snapshot, valid while the snapshot is borrowed.
-struct SeatCursor {
-  var seat: UnsafeMutablePointer<Seat>?
-  /// Seats from here on were filled after the snapshot was made.
-  let end: UnsafeMutablePointer<Seat>?
+/// A position in a snapshot, valid while the snapshot is alive.
+struct NodeCursor {
+  private(set) var node: Node?
+  /// Nodes from this address on were filled after the snapshot was made.
+  let end: UInt64
   let version: UInt64
 
-  static var empty: SeatCursor { SeatCursor(seat: nil, end: nil, version: 0) }
+  static var empty: NodeCursor { NodeCursor(node: nil, end: 0, version: 0) }
 
-  /// The next observation, without stepping past it.
+  /// The next element, without stepping past it.
   @inline(__always)
-  mutating func peek() -> Unmanaged<Registration>? {
-    while let seat {
-      if seat < end.unsafelyUnwrapped, seat.pointee.leftAt.load(ordering: .relaxed) > version {
-        return seat.pointee.observation
+  mutating func peek<Element: ListElement>() -> Unmanaged<Element>? {
+    while let node {
+      if _fastPath(node.words.word < end && node.removedAt > version) {
+        return Unmanaged<Element>(word: node.element).unsafelyUnwrapped
       }
       advance()
     }
     return nil
   }
 
+  /// Steps past the element that `peek` returned.
   @inline(__always)
-  mutating func next() -> Unmanaged<Registration>? {
-    guard let observation = peek() else { return nil }
+  mutating func advance() { node = node.unsafelyUnwrapped.next }
+
+  @inline(__always)
+  mutating func next<Element: ListElement>() -> Unmanaged<Element>? {
+    guard let element: Unmanaged<Element> = peek() else { return nil }
     advance()
-    return observation
+    return element
   }
 
-  /// The remaining observations, retained.
-  consuming func collect() -> [Registration] {
-    var observations: [Registration] = []
-    while let observation = next() { observations.append(observation.takeUnretainedValue()) }
-    return observations
-  }
-
-  /// Steps past the observation that `peek` returned.
-  @inline(__always)
-  mutating func advance() {
-    seat = seat.unsafelyUnwrapped.pointee.next.load(ordering: .acquiring)
+  /// The remaining elements, retained.
+  consuming func collect<Element: ListElement>() -> [Element] {
+    var elements: [Element] = []
+    while let element: Unmanaged<Element> = next() {
+      elements.append(element.takeUnretainedValue())
+    }
+    return elements
   }
 }

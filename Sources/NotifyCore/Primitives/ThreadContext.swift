@@ -1,69 +1,101 @@
-// What each thread keeps for its posts.
+// What each thread keeps for its reads.
 //
 // Invariants:
-// - A `ThreadContext` is touched by its own thread alone, and never kept across an `await`.
-// - It is freed by a thread-exit destructor, when no post is on the stack. A post from a later
-//   destructor makes a new one, which the system's next round of destructors frees.
+// - A thread's storage is touched by that thread alone, so a `ThreadContext` is never kept across
+//   an `await` or used on another thread, other than to be compared.
+// - The storage is freed by a thread-exit destructor, when no context is on the stack. A later
+//   destructor that asks for one makes new storage, which the next round of destructors frees.
 
 import Foundation
 
-/// A thread's reader slots, and how deep in posts it is.
-struct ThreadContext {
-  let row: ReaderRow
-  /// One bit for each slot that a loan may take. The last slot is the spare, and has no bit.
-  var freeSlots: Int = 0b0111_1111
-  var depth: Int = 0
-  var isInCycle: Bool = false
-  var isDeliveringDiagnostic: Bool = false
-  var postsUntilSweep: Int = ThreadContext.sweepInterval
-  /// The notifications that this thread is handing to Foundation, innermost last.
-  var expectedEchoes: [ExpectedEcho] = []
+/// A handle on the calling thread's hazard slots and counters.
+struct ThreadContext: Equatable {
+  /// What the layers above count for each thread.
+  struct Counters {
+    /// How many guarded calls are on the stack.
+    var depth: Int = 0
+    /// Whether `depth` has hit its limit since it was last zero.
+    var hasOverflowed: Bool = false
+    /// How much tidying the guarded calls have done since `depth` was last zero.
+    var cleanups: Int = 0
+    /// How often the standing loan was not of the table that was read.
+    var tableMisses: Int = 0
+    /// How many releases of captures are on the stack.
+    var releaseDepth: Int = 0
+    var hasPostponedReleases: Bool = false
+  }
 
-  /// Prime, so that a thread that posts to several centers in turn sweeps each of them.
-  static var sweepInterval: Int { 251 }
+  /// Finds the calling thread's context. Keeping one spares each call a lazy global.
+  struct Finder {
+    private let key: ThreadKey = ThreadContext.key
 
-  var spareSlot: UnsafeMutablePointer<HazardSlot> { row.slots + (ReaderRow.slotCount - 1) }
-}
+    var current: ThreadContext {
+      @inline(__always) get {
+        key.value.map { ThreadContext(storage: $0.assumingMemoryBound(to: Storage.self)) }
+          ?? ThreadContext.start()
+      }
+    }
+  }
 
-typealias CurrentThread = UnsafeMutablePointer<ThreadContext>
+  private struct Storage {
+    let hazards: HazardRecord = .claim()
+    var freeSlots: Int = 0b0111_1111
+    var standingLoan: UInt64 = 0
+    var counters: Counters = .init()
+    let isMainThread: Bool = Thread.isMainThread
+  }
 
-extension UnsafeMutablePointer<ThreadContext> {
-  /// The calling thread's state, made on first use.
-  static var current: CurrentThread { ThreadFinder().current }
-}
+  private static let key: ThreadKey = .init { pointer in
+    guard let storage = UnsafeMutablePointer<Storage>(bitPattern: UInt(bitPattern: pointer)) else {
+      return
+    }
+    ThreadContext(storage: storage).endStandingLoan()
+    storage.pointee.hazards.resign()
+    storage.deinitialize(count: 1).deallocate()
+  }
 
-/// Finds the calling thread's state. A center keeps one, which spares each post a lazy global.
-struct ThreadFinder {
-  private let key: pthread_key_t = threadKey
+  private let storage: UnsafeMutablePointer<Storage>
 
-  @inline(__always)
-  var current: CurrentThread {
-    pthread_getspecific(key)?.assumingMemoryBound(to: ThreadContext.self) ?? start()
+  static var current: ThreadContext { Finder().current }
+
+  var counters: Counters {
+    @inline(__always) get { storage.pointee.counters }
+    @inline(__always) nonmutating _modify { yield &storage.pointee.counters }
+  }
+
+  /// Kept, because asking takes two system calls on Linux.
+  var isMainThread: Bool { storage.pointee.isMainThread }
+
+  var hazards: HazardRecord {
+    @inline(__always) get { storage.pointee.hazards }
+  }
+
+  /// One bit for each slot that a loan may take. The spare and standing slots have none.
+  var freeSlots: Int {
+    @inline(__always) get { storage.pointee.freeSlots }
+    @inline(__always) nonmutating set { storage.pointee.freeSlots = newValue }
+  }
+
+  /// The address in the standing slot, or zero.
+  var standingLoan: UInt64 {
+    @inline(__always) get { storage.pointee.standingLoan }
+    nonmutating set { storage.pointee.standingLoan = newValue }
+  }
+
+  func endStandingLoan() {
+    guard let object = Unmanaged<AnyObject>(word: standingLoan) else { return }
+    standingLoan = 0
+    if hazards[HazardRecord.standingSlot].exchange(0) == 0 { object.release() }
   }
 
   @inline(never)
-  private func start() -> CurrentThread {
-    // On cache lines of its own: each post writes here, and other threads may read its neighbours.
-    let line: Int = 128
-    let size: Int = (MemoryLayout<ThreadContext>.size + line - 1) / line * line
-    let thread: CurrentThread = UnsafeMutableRawPointer.allocate(byteCount: size, alignment: line)
-      .bindMemory(to: ThreadContext.self, capacity: 1)
-    thread.initialize(to: ThreadContext(row: .claim()))
-    pthread_setspecific(key, thread)
-    return thread
+  private static func start() -> ThreadContext {
+    // On cache lines of its own: each read writes here, and other threads may read its neighbours.
+    let size: Int = (MemoryLayout<Storage>.size + cacheLineSize - 1) / cacheLineSize * cacheLineSize
+    let storage: UnsafeMutablePointer<Storage> =
+      UnsafeMutableRawPointer.allocate(byteCount: size, alignment: cacheLineSize)
+      .initializeMemory(as: Storage.self, repeating: Storage(), count: 1)
+    key.value = UnsafeMutableRawPointer(storage)
+    return ThreadContext(storage: storage)
   }
-}
-
-private let threadKey: pthread_key_t = {
-  var key: pthread_key_t = 0
-  let status: Int32 = pthread_key_create(&key) { finishThread($0) }
-  precondition(status == 0, "The process has run out of thread-specific keys.")
-  return key
-}()
-
-// The argument is optional on Linux and not on Apple's platforms; this signature takes both.
-private func finishThread(_ storage: UnsafeMutableRawPointer?) {
-  guard let thread = storage?.assumingMemoryBound(to: ThreadContext.self) else { return }
-  thread.pointee.row.resign()
-  thread.deinitialize(count: 1).deallocate()
 }

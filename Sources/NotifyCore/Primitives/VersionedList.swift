@@ -1,139 +1,197 @@
-// The writer's side of a topic's snapshots.
+// A list, ordered by rank, that readers walk without a lock while one writer changes it.
 //
 // Invariants, beside those in Snapshot.swift:
-// - Used under the registry's lock. Changes reach readers together, at `publish`.
-// - An observation with a seat is kept alive by the registry. When it gives the seat up, each
-//   snapshot that has it and is still in use takes a reference. So its captures go at once, or
-//   with the last post that could have called it.
+// - Everything but `published` is used under the owner's lock. Versions grow with each change.
+// - An element is in one list at most, and only once in its life. The list holds one reference to
+//   it. At its removal, each snapshot that has it and is still in use takes a reference. So it is
+//   freed at once, or with the last reader that could have reached it.
 // - Once its loans are settled, a retired snapshot can gain no reader but through a reference that
 //   exists. If ours is the only one, it is out of use, and publishing it anew is to readers no
 //   different from a new snapshot at a reused address.
 
-import Synchronization
+/// What a `VersionedList` holds.
+class ListElement: FlaggedObject, @unchecked Sendable {
+  // Unchecked: `sequence` is written before the element is published, and the indexes are the
+  // writer's.
+  /// Higher ranks come first.
+  final let rank: Int
+  /// The version that added the element.
+  @exclusivity(unchecked) fileprivate(set) final var sequence: UInt64 = 0
+  @exclusivity(unchecked) fileprivate final var nodeIndex: UInt32 = .max
+  /// The element's position in an `IndexedSet`. Here, it fills what would be padding.
+  final var setIndex: UInt32 = .max
 
-/// Builds the snapshots of one topic and sender.
-struct VersionedList {
+  init(rank: Int, flags: UInt64 = 0) {
+    self.rank = rank
+    super.init(flags: flags)
+  }
+
+  /// Whether a list has the element. Ask under the writer's lock.
+  final var isListed: Bool { nodeIndex != .max }
+
+  @inline(__always)
+  final func precedes(_ other: ListElement) -> Bool {
+    rank == other.rank ? sequence < other.sequence : rank > other.rank
+  }
+}
+
+/// A table entry with a list of elements.
+class VersionedList<Element: ListElement>: TableEntry, @unchecked Sendable {
+  // Unchecked: readers use `published` alone.
+  final let published: AtomicReference<Snapshot> = .init()
+  @exclusivity(unchecked) private var writer: ListWriter = .init()
+
+  deinit {
+    assert(count == 0, "A list was freed with elements, which readers might still use.")
+  }
+
+  final var count: Int { writer.count }
+
+  /// The elements, in order.
+  final var elements: [Element] { writer.cursor(at: .max - 1).collect() }
+
+  /// Adds one element behind all others of its rank, and removes another. Readers see both changes
+  /// or neither.
+  final func change(
+    adding added: Element? = nil,
+    removing removed: Element? = nil,
+    version: UInt64,
+    afterUnlock: inout AfterUnlock
+  ) {
+    if let added { writer.add(added, at: version) }
+    if let removed { afterUnlock.releaseLater(writer.remove(removed, at: version)) }
+    writer.publish(to: published, version: version, removed: removed, afterUnlock: &afterUnlock)
+    writer.checkInvariants()
+  }
+}
+
+/// Builds a list's snapshots.
+private struct ListWriter {
   private struct Retired {
     weak var snapshot: Snapshot?
   }
 
-  private var buffer: SeatBuffer?
-  private var first: UnsafeMutablePointer<Seat>?
-  /// The seat that is filled next.
-  private var end: UnsafeMutablePointer<Seat>?
+  private var buffer: NodeBuffer?
+  private var first: Node?
   private var filledCount: Int = 0
   private(set) var count: Int = 0
-  /// The last seat of each priority, highest priority first: where a newcomer is linked in.
-  private var tails: [(priority: NotifyCenter.Priority, seat: UnsafeMutablePointer<Seat>)] = []
+  /// The last node of each rank, highest rank first: where a newcomer is linked in.
+  private var tails: [(rank: Int, node: Node)] = []
   /// Retired snapshots that a reader was still using.
   private var retired: [Retired] = []
   /// A retired snapshot of `buffer` that nobody uses, which saves the next change an allocation.
   private var spare: Snapshot?
 
-  /// Seats `observation` behind all others of its priority.
-  mutating func add(_ observation: Registration) {
+  func cursor(at version: UInt64) -> NodeCursor {
+    NodeCursor(node: first, end: buffer?[filledCount].words.word ?? 0, version: version)
+  }
+
+  mutating func add(_ element: ListElement, at version: UInt64) {
+    precondition(element.sequence == 0, "An element was added twice.")
     if filledCount == buffer?.capacity ?? 0 { compact(capacity: count + count / 2 + 1) }
-    seat(observation)
+    element.sequence = version
+    link(.passRetained(element))
     count += 1
   }
 
-  /// Fills the next seat, for which there must be room.
-  private mutating func seat(_ observation: Registration) {
-    let rank: Int = rank(of: observation.priority)
-    let isKnown: Bool = rank < tails.count && tails[rank].priority == observation.priority
-    let previous: UnsafeMutablePointer<Seat>? =
-      isKnown ? tails[rank].seat : rank > 0 ? tails[rank - 1].seat : nil
-
-    let seat: UnsafeMutablePointer<Seat> = end.unsafelyUnwrapped
-    let next: UnsafeMutablePointer<Seat>? =
-      previous == nil ? first : previous?.pointee.next.load(ordering: .acquiring)
-    seat.initialize(to: Seat(observation: .passUnretained(observation), next: Atomic(next)))
-    if let previous {
-      previous.pointee.next.store(seat, ordering: .releasing)
-    } else {
-      first = seat
-    }
-
-    if isKnown {
-      tails[rank].seat = seat
-    } else {
-      tails.insert((observation.priority, seat), at: rank)
-    }
-    observation.seatIndex = UInt32(filledCount)
-    filledCount += 1
-    end = seat + 1
-  }
-
-  /// Leaves `observation` out of the snapshots from `version` on.
-  mutating func remove(_ observation: Registration, at version: UInt64) {
-    buffer?.seats[Int(observation.seatIndex)].leftAt.store(version, ordering: .relaxed)
+  /// Returns the list's reference.
+  mutating func remove(_ element: ListElement, at version: UInt64) -> ListElement {
+    let reference: Unmanaged<ListElement> = .passUnretained(element)
+    guard element.nodeIndex < filledCount, let node = buffer?[Int(element.nodeIndex)],
+      node.element == reference.word
+    else { preconditionFailure("An element was removed from a list that doesn't have it.") }
+    node.removedAt = version
+    element.nodeIndex = .max
     count -= 1
     if filledCount > 2 * count + 4 || count == 0 { compact(capacity: count + count / 2) }
+    return reference.takeRetainedValue()
   }
 
   /// Shows readers the changes so far, among them the removal of `removed`.
   mutating func publish(
-    to cell: borrowing AtomicReference<Snapshot>,
+    to reference: borrowing AtomicReference<Snapshot>,
     version: UInt64,
-    removed: Registration?,
-    aftermath: inout AfterUnlock
+    removed: ListElement?,
+    afterUnlock: inout AfterUnlock
   ) {
     if spare == nil, let buffer { spare = Snapshot(buffer: buffer) }
     spare?.start = cursor(at: version)
-    var old: Snapshot? = cell.exchange(spare.take())
+    var old: Snapshot? = reference.exchange(spare.take())
     if isKnownUniquelyReferenced(&old) {
       // The check is relaxed. This orders what follows after the last reader's release.
-      atomicMemoryFence(ordering: .acquiring)
+      AtomicWord.acquiringFence()
       if old?.buffer === buffer { spare = consume old }
     } else if let old {
       retired.append(Retired(snapshot: old))
-      aftermath.releaseLater(old)
+      afterUnlock.releaseLater(old)
     }
-    if !retired.isEmpty { keepAliveForReaders(removed, aftermath: &aftermath) }
+    if !retired.isEmpty { keepAliveForReaders(removed, afterUnlock: &afterUnlock) }
+  }
+
+  func checkInvariants() {
+    guard isDueForInvariantCheck(size: count) else { return }
+    let elements: [ListElement] = cursor(at: .max - 1).collect()
+    assert(elements.count == count, "The count is wrong.")
+    assert(count <= filledCount && filledCount <= 2 * count + 4, "The buffer is too sparse.")
+    assert(zip(elements, elements.dropFirst()).allSatisfy { $0.precedes($1) }, "Out of order.")
+    assert(zip(tails, tails.dropFirst()).allSatisfy { $0.rank > $1.rank }, "Tails out of order.")
+    assert(
+      elements.allSatisfy {
+        buffer?[Int($0.nodeIndex)].element == Unmanaged.passUnretained($0).word
+      },
+      "An element has lost its node."
+    )
+  }
+
+  /// Fills the next node, for which there must be room.
+  private mutating func link(_ element: Unmanaged<ListElement>) {
+    let rank: Int = element._withUnsafeGuaranteedRef { [filledCount] in
+      $0.nodeIndex = UInt32(filledCount)
+      return $0.rank
+    }
+    let position: Int = countOfTails(above: rank)
+    let isKnown: Bool = position < tails.count && tails[position].rank == rank
+    let previous: Node? =
+      isKnown ? tails[position].node : position > 0 ? tails[position - 1].node : nil
+
+    let node: Node = buffer.unsafelyUnwrapped[filledCount]
+    node.fill(element: element.word, next: previous == nil ? first : previous?.next)
+    if let previous { previous.next = node } else { first = node }
+    if isKnown { tails[position].node = node } else { tails.insert((rank, node), at: position) }
+    filledCount += 1
   }
 
   @inline(never)
-  private mutating func keepAliveForReaders(_ removed: Registration?, aftermath: inout AfterUnlock)
-  {
+  private mutating func keepAliveForReaders(
+    _ removed: ListElement?,
+    afterUnlock: inout AfterUnlock
+  ) {
     retired.removeAll { entry in
       guard let snapshot = entry.snapshot else { return true }
       if let removed, removed.sequence <= snapshot.start.version {
         snapshot.keptAlive.append(removed)
       }
-      aftermath.releaseLater(snapshot)
+      afterUnlock.releaseLater(snapshot)
       return false
     }
   }
 
-  /// The seated observations, in call order.
-  var observations: [Registration] { cursor(at: .max - 1).collect() }
-
-  private func cursor(at version: UInt64) -> SeatCursor {
-    SeatCursor(seat: first, end: end, version: version)
-  }
-
-  /// How many of the priorities in `tails` are higher than `priority`.
-  private func rank(of priority: NotifyCenter.Priority) -> Int {
+  private func countOfTails(above rank: Int) -> Int {
     var range: Range<Int> = tails.indices
     while !range.isEmpty {
       let middle: Int = range.lowerBound + range.count / 2
-      range =
-        tails[middle].priority > priority
-        ? middle + 1..<range.upperBound : range.lowerBound..<middle
+      range = tails[middle].rank > rank ? middle + 1..<range.upperBound : range.lowerBound..<middle
     }
     return range.lowerBound
   }
 
-  /// Moves the seated observations to a new buffer. Snapshots keep the old one.
+  /// Moves the elements to a new buffer. Snapshots keep the old one.
   private mutating func compact(capacity: Int) {
-    var old: SeatCursor = cursor(at: .max - 1)
-    let oldBuffer: SeatBuffer? = buffer
-    spare = nil
-    (buffer, first, filledCount, tails) = (
-      capacity > 0 ? SeatBuffer(capacity: capacity) : nil, nil, 0, []
-    )
-    end = buffer?.seats
-    while let observation = old.next() { observation._withUnsafeGuaranteedRef { seat($0) } }
+    var old: NodeCursor = cursor(at: .max - 1)
+    let oldBuffer: NodeBuffer? = buffer
+    buffer = capacity > 0 ? NodeBuffer(capacity: capacity) : nil
+    (spare, first, filledCount, tails) = (nil, nil, 0, [])
+    while let element: Unmanaged<ListElement> = old.next() { link(element) }
     _fixLifetime(oldBuffer)
   }
 }

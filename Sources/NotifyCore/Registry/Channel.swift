@@ -1,23 +1,37 @@
-/// The observations of one topic and one sender, or of one topic and any sender.
+/// The registrations of one topic and one sender, or of one topic and any sender.
 ///
-/// Unchecked: posts read `snapshot` alone. The rest is guarded by the registry's lock.
-final class Channel: NameTableEntry, @unchecked Sendable {
-  let snapshot: AtomicReference<Snapshot> = .init()
-  /// A cycle, which `Ledger.removeAll` breaks when the center goes.
-  let registry: Registry
-  @exclusivity(unchecked) var seats: VersionedList = .init()
-
-  // What concerns the topic as a whole is kept in its channel for any sender.
-  @exclusivity(unchecked) var senderChannels: [SenderKey: Channel] = [:]
-  @exclusivity(unchecked) var uniques: [UniqueRegistration.Identity: UniqueRegistration] = [:]
-  @exclusivity(unchecked) var relay: FoundationRelay?
-  /// The observations that want Foundation's posts, whatever their sender.
-  @exclusivity(unchecked) var listenerCount: Int = 0
-
-  init(key: TopicKey, sender: SenderKey, registry: Registry) {
-    self.registry = registry
-    super.init(key: key, sender: sender)
+/// Unchecked: posts read the constants and the list alone. The rest is guarded by the registry's
+/// lock.
+final class Channel: VersionedList<Registration>, @unchecked Sendable {
+  /// What concerns a topic as a whole, and so is kept in its channel for any sender.
+  struct Topic {
+    var senderChannels: [SenderKey: Channel] = [:]
+    var uniques: [UniqueRegistration.Identity: UniqueRegistration] = [:]
+    var relay: FoundationRelay?
+    /// The registrations that want Foundation's posts, whatever their sender.
+    var listenerCount: Int = 0
   }
 
-  var isEmpty: Bool { seats.count == 0 && senderChannels.isEmpty }
+  let key: TopicKey
+  let sender: SenderKey
+  /// A cycle, which `Registry.removeAll` breaks.
+  let registry: Registry
+  var topic: Topic = .init()
+
+  init(key: TopicKey, sender: SenderKey, registry: Registry) {
+    self.key = key
+    self.sender = sender
+    self.registry = registry
+    super.init(hash: Self.hash(key, sender))
+  }
+
+  var isEmpty: Bool { count == 0 && topic.senderChannels.isEmpty }
+
+  @inline(__always)
+  static func hash(_ key: TopicKey, _ sender: SenderKey) -> Int { key.hash ^ sender.hash }
+
+  @inline(__always)
+  func matches(_ key: TopicKey, _ sender: SenderKey) -> Bool {
+    self.sender == sender && self.key == key
+  }
 }

@@ -4,34 +4,33 @@
 /// A token doesn't keep its center alive.
 public final class ObserverToken: @unchecked Sendable {
   // Unchecked: `target` is set once, in `init`.
-  /// An `Registration` or a `Lineage`. Weak, so that a kept token holds none of the captures.
-  @exclusivity(unchecked) private weak var target: AnyObject?
+  /// A `Registration` or a `CurrentVersion`. Weak, so that a kept token holds none of the captures.
+  private weak var target: AnyObject?
 
   /// The token of a registration that was refused.
-  package init() {}
+  init() {}
 
-  init(_ observation: Registration) { target = observation }
+  init(_ registration: Registration) { target = registration }
 
-  init(_ lineage: Lineage) { target = lineage }
+  init(_ currentVersion: CurrentVersion) { target = currentVersion }
 
   deinit {
-    if let observation = target as? Registration, observation.isOwnedByToken {
-      observation.cancel()
+    if let registration = target as? Registration, registration.isOwnedByToken {
+      registration.cancel()
     }
   }
 
   /// Whether a post would reach the observation: it is not cancelled or spent, and its owner,
   /// sender and center are alive.
-  public var isActive: Bool { observation?.isLive ?? false }
+  public var isActive: Bool { registration?.isLive ?? false }
 
   /// Ends the observation, along with its calls that are still waiting on an actor or queue.
   ///
   /// It doesn't wait for a call that is running. Calling it again does nothing.
   public func cancel() {
-    guard let target else { return }
-    guard type(of: target) == Lineage.self else { return Self.observation(target).cancel() }
+    if let registration = target as? Registration { return registration.cancel() }
     // A second round is for a replacement that raced the first.
-    while let version = observation { version.cancel() }
+    while let version = registration { version.cancel() }
   }
 
   /// Appends the token to an array, which then keeps it.
@@ -40,15 +39,8 @@ public final class ObserverToken: @unchecked Sendable {
   /// Inserts the token into a set, which then keeps it.
   public func store(in tokens: inout Set<ObserverToken>) { tokens.insert(self) }
 
-  var observation: Registration? {
-    guard let target else { return nil }
-    guard let lineage = target as? Lineage else { return Self.observation(target) }
-    return lineage.current
-  }
-
-  private static func observation(_ target: AnyObject) -> Registration {
-    // Safe: a target that is no `Lineage` is an `Registration`.
-    unsafeDowncast(target, to: Registration.self)
+  var registration: Registration? {
+    target as? Registration ?? (target as? CurrentVersion)?.current
   }
 }
 

@@ -1,62 +1,56 @@
-/// One registration with a center. Subclasses say what a post does to it.
+/// One observer's entry in a registry. Subclasses say what a post does to it.
 ///
 /// Unchecked: the variables are written under the registry's lock. Those that a post reads are
-/// written once, before the observation is published.
-package class Registration: @unchecked Sendable {
-  /// Which API made an observation, for the calls that end only their own.
-  package enum Role: UInt8, Sendable {
+/// written once, before the registration is published.
+class Registration: CallableElement, @unchecked Sendable {
+  /// Which API made a registration, for the calls that end only their own.
+  enum Role: UInt8, Sendable {
     case handler, foundationHandler, subscription, task, protocolObserver, forward
   }
 
-  /// What every observation has, whatever it does with a post.
-  package struct Options {
+  /// What every registration has, whatever it does with a post.
+  struct Options {
     let role: Role
-    let priority: NotifyCenter.Priority
-    let fileID: StaticString
-    let line: UInt
+    var priority: NotifyCenter.Priority = .normal
+    let location: SourceLocation
+  }
 
-    package init(
-      _ role: Role,
-      priority: NotifyCenter.Priority = .normal,
-      fileID: StaticString,
-      line: UInt
-    ) {
-      self.role = role
-      self.priority = priority
-      self.fileID = fileID
-      self.line = line
-    }
+  /// Whether the post loop may call the closure itself, and pass `receive` by.
+  enum Route: UInt64 {
+    case direct = 0
+    case indirect = 4
+    /// Direct in a post from the main actor that finds nothing waiting there.
+    case directOnMainActor = 16
+  }
+
+  private enum Flag {
+    /// A `once` registration whose one call has been claimed, and may still be waiting.
+    static var claimed: UInt64 { 1 }
+    static var ended: UInt64 { 2 }
+
+    /// The owner has a main-actor handler, and so must not be freed anywhere else.
+    static var mainBound: UInt64 { 8 }
   }
 
   // In the order that packs best: there may be very many of these.
-  /// The payload type that the post loop may pass straight to the handler, if there is one.
-  final let directPayloadType: (any Any.Type)?
-  final let fileID: StaticString
-  final let state: RegistrationState = .init()
+  private final let fileID: StaticString
   final let role: Role
-  final let line: UInt32
-  final let priority: NotifyCenter.Priority
-  /// The registry's clock when this was added.
-  @exclusivity(unchecked) final var sequence: UInt64 = 0
-  @exclusivity(unchecked) package private(set) final weak var owner: AnyObject?
-  /// Kept beside `owner`, which is already nil in the owner's `deinit`.
-  final let ownerID: ObjectIdentifier?
-  @exclusivity(unchecked) final var channel: Channel?
-  @exclusivity(unchecked) final var seatIndex: UInt32 = 0
-  /// The position in the registry's `Roster`, or `.max` when not there.
-  @exclusivity(unchecked) final var rosterIndex: UInt32 = .max
+  private final let line: UInt32
+  final var channel: Channel?
 
-  init(_ options: Options, owner: AnyObject?, directPayloadType: (any Any.Type)? = nil) {
-    self.directPayloadType = directPayloadType
-    fileID = options.fileID
-    role = options.role
-    line = UInt32(clamping: options.line)
-    priority = options.priority
-    self.owner = owner
-    ownerID = owner.map(ObjectIdentifier.init)
+  /// A registration that does all its work in `receive`.
+  init(_ options: Options, owner: AnyObject?) {
+    (fileID, line, role) = (options.location.fileID, options.location.line, options.role)
+    super.init(owner: owner, rank: options.priority.rawValue, flags: Route.indirect.rawValue)
   }
 
-  /// Handles a post. The observation may have ended since the post began.
+  @inline(__always)
+  init<Payload>(_ options: Options, closure: ErasedClosure<Payload>, route: Route) {
+    (fileID, line, role) = (options.location.fileID, options.location.line, options.role)
+    super.init(closure, rank: options.priority.rawValue, flags: route.rawValue)
+  }
+
+  /// Handles a post. The registration may have ended since the post began.
   func receive(_ post: inout Post) {}
 
   /// What `summary` says beyond priority, owner and source line.
@@ -64,38 +58,144 @@ package class Registration: @unchecked Sendable {
 
   var senderFilter: SenderFilter? { nil }
 
-  /// Whether dropping the token ends the observation.
+  /// The registrations that a spent `once` takes along. Ask under the registry's lock.
+  var companions: [Registration] { [] }
+
+  /// Called under the registry's lock, once, when the registration has been removed. Returns those
+  /// that end with it.
+  func detach(afterUnlock: inout AfterUnlock) -> [Registration] { [] }
+
+  final var location: SourceLocation { SourceLocation(fileID, UInt(line)) }
+
+  /// Whether it has neither ended nor spent its `once`.
+  final var isActive: Bool { flags & (Flag.claimed | Flag.ended) == 0 }
+
+  /// Whether the post loop may call the closure. `isMainActorClear` is asked only if it matters.
+  @inline(__always)
+  final func isDirect(isMainActorClear: () -> Bool) -> Bool {
+    let flags: UInt64 = flags
+    return flags == 0
+      || (flags & ~(Flag.mainBound | Route.directOnMainActor.rawValue) == 0 && isMainActorClear())
+  }
+
+  final var isDirectOnMainActor: Bool { flags & Route.directOnMainActor.rawValue != 0 }
+
+  final var hasEnded: Bool { flags & Flag.ended != 0 }
+
+  /// Whether dropping the token ends the registration.
   final var isOwnedByToken: Bool { ownerID == nil && (role == .handler || role == .forward) }
 
-  /// Whether the observation can end by an object going away, which nobody tells us about.
+  /// Whether the registration can end by an object being deallocated, which nobody tells us about.
   final var isMortal: Bool { ownerID != nil || senderFilter != nil }
 
   /// Whether the owner or the sender is gone. Never ask under a lock: the answer takes a
   /// reference, which may turn out to be the last.
-  package final var isOrphaned: Bool {
-    (ownerID != nil && owner == nil) || senderFilter?.isGone == true
+  final var isOrphaned: Bool {
+    (ownerID != nil && holdOwner() == nil) || senderFilter?.isGone == true
   }
 
-  /// Whether a post would call this observation.
-  final var isLive: Bool { state.isActive && !isOrphaned }
+  /// The same for a post, which doesn't look at a main-actor owner from elsewhere.
+  final var isKnownOrphaned: Bool { (!isMainBound || MainQueue.isCurrent) && isOrphaned }
 
-  final func isCalled(before other: Registration) -> Bool {
-    priority == other.priority ? sequence < other.sequence : priority > other.priority
+  final var isMainBound: Bool { flags & Flag.mainBound != 0 }
+
+  /// Call it before the registration is added, or under the registry's lock.
+  final func bindToMainActor() { _ = insertFlags(Flag.mainBound) }
+
+  /// Something that keeps the owner alive, and frees it only where it may. Nil if there is none.
+  @inline(__always)
+  final func holdOwner() -> AnyObject? { isMainBound ? holdMainBoundOwner() : owner }
+
+  @inline(never)
+  private final func holdMainBoundOwner() -> AnyObject? {
+    // Or each call would keep a released owner alive for the next.
+    guard let ownerID, !MainActorHold.isAllThatKeeps(ownerID) else { return nil }
+    return MainQueue.isCurrent ? owner : owner.map(MainActorHold.init)
   }
 
-  /// Ends the observation, and waits for the registry's lock to unlink it.
-  final func cancel() {
-    channel?.registry.write { $0.remove(self, aftermath: &$1) }
+  /// Whether a post would call this registration.
+  final var isLive: Bool { isActive && !isOrphaned }
+
+  /// Takes the one call of a `once` registration. Returns true to one caller at most.
+  final func claim() -> Bool { insertFlags(Flag.claimed) & (Flag.claimed | Flag.ended) == 0 }
+
+  /// Returns true to the first caller.
+  @discardableResult
+  final func markEnded() -> Bool { insertFlags(Flag.ended) & Flag.ended == 0 }
+
+  /// Ends the registration, and waits for the registry's lock to unlink it.
+  final func cancel() { channel?.registry.write { $0.remove(self, afterUnlock: &$1) } }
+
+  /// Ends the registration from inside a post, which must not wait for the lock.
+  final func expire() {
+    if markEnded() { channel?.registry.unlinkSoon(self) }
   }
 
-  /// Ends the observation from inside a post, which must not wait: unlinking is left as a chore.
-  package final func expire() {
-    if state.end() { channel?.registry.addChore(.unlink(self)) }
+  /// Ends the registration, unless its owner only waits for the main actor to free it. A weak
+  /// reference could still bring that one back.
+  final func expireIfOrphaned() {
+    if !isMainBound || isGone { expire() }
+  }
+
+  /// Whether the owner or the sender has been deallocated.
+  final var isGone: Bool {
+    guard let ownerID, isMainBound, MainActorHold.isAllThatKeeps(ownerID) else { return isOrphaned }
+    return false
+  }
+
+  /// Calls `body` with the post's data as a `Payload`, if it is one or can be decoded as one.
+  @inline(__always)
+  final func withPayload<Payload>(
+    of post: inout Post,
+    coding: TopicCoding<Payload>?,
+    _ body: (inout Post, Payload) -> Void
+  ) {
+    if !post.withExactPayload(body) { withConvertedPayload(of: &post, coding: coding, body) }
+  }
+
+  // Out of line, because merely mentioning `Payload?` costs a metadata look-up.
+  @inline(never)
+  private final func withConvertedPayload<Payload>(
+    of post: inout Post,
+    coding: TopicCoding<Payload>?,
+    _ body: (inout Post, Payload) -> Void
+  ) {
+    if Payload.self == NotifyEvent.self {
+      body(&post, asSameType(post.event))
+    } else if Payload.self == Void.self, coding == nil {
+      body(&post, asSameType(()))
+    } else if let converted = convertedPayload(of: &post, coding: coding) {
+      body(&post, converted)
+    }
+  }
+
+  private final func convertedPayload<Payload>(
+    of post: inout Post,
+    coding: TopicCoding<Payload>?
+  ) -> Payload? {
+    guard !isKnownOrphaned else {
+      // It has ended, so it neither decodes nor has a mismatch to report.
+      expireIfOrphaned()
+      return nil
+    }
+    let (event, reporter): (NotifyEvent, any Reporter) = (post.event, post.reporter)
+    return event.payload(coding: coding) { reportMismatch($0, to: reporter, key: event.key) }
+  }
+
+  final func reportMismatch(_ problem: String, to reporter: any Reporter, key: TopicKey) {
+    if !isOrphaned {
+      reporter.report(.payloadMismatch, key, "The observer at \(location) \(problem)")
+    }
   }
 }
 
 extension Registration: Hashable {
-  package static func == (left: Registration, right: Registration) -> Bool { left === right }
+  static func == (left: Registration, right: Registration) -> Bool { left === right }
 
-  package func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+  func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}
+
+// A token leads here, and subclasses have closure types whose metadata crashes before iOS 18.
+extension Registration: CustomReflectable {
+  var customMirror: Mirror { Mirror(self, children: ["location": "\(location)"]) }
 }

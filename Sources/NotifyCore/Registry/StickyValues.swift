@@ -12,51 +12,55 @@ final class StickyValues: Sendable {
     }
   }
 
-  /// Vacant exactly when its cell is empty. Unchecked: as `NameTableEntry`.
-  private final class Shelf: NameTableEntry, @unchecked Sendable {
+  /// Vacant exactly when it has no value. Unchecked: as `TableEntry`.
+  private final class Entry: TableEntry, @unchecked Sendable {
+    let key: TopicKey
     let value: AtomicReference<Value> = .init()
+
+    init(_ key: TopicKey) {
+      self.key = key
+      super.init(hash: key.hash)
+    }
   }
 
-  private let names: ConcurrentTable = .init()
-  private let writer: Locked<ConcurrentTable.Writer> = .init(ConcurrentTable.Writer())
+  private let table: ConcurrentTable<Entry> = .init()
+  private let writer: Locked<ConcurrentTable<Entry>.Writer> = .init(.init())
   private let clock: AtomicCounter = .init()
 
-  func value(of key: TopicKey) -> Value? { shelf(key)?.value.load() }
+  func value(of key: TopicKey) -> Value? { entry(key)?.value.load() }
 
   /// Stores `event`, and returns its version and the value it replaces.
   func keep(_ event: NotifyEvent) -> (version: Int64, replaced: Value?) {
     while true {
-      guard let shelf = shelf(event.key), let old = shelf.value.load() else {
+      guard let entry = entry(event.key), let old = entry.value.load() else {
         if let version = keepFirst(event) { return (version, nil) }
         continue
       }
       // The version is drawn after `old` was read, so it is the greater if the swap succeeds.
       let new: Value = .init(event, version: clock.add(1))
-      if shelf.value.replace(old, with: new) { return (new.version, old) }
+      if entry.value.replace(old, with: new) { return (new.version, old) }
     }
   }
 
   func removeValue(of key: TopicKey) -> Value? {
     writer.withLock { writer in
-      guard let shelf: Shelf = writer.find(key, .none), let old = shelf.value.exchange(nil) else {
+      guard let entry = entry(key), let old = entry.value.exchange(nil) else {
         return nil
       }
-      writer.vacate(shelf, in: names)
+      writer.vacate(entry, in: table)
       return old
     }
   }
 
-  private func shelf(_ key: TopicKey) -> Shelf? { names.find(key, .none) }
+  private func entry(_ key: TopicKey) -> Entry? { table.find(hash: key.hash) { $0.key == key } }
 
   /// Returns nil if another post got there first.
   private func keepFirst(_ event: NotifyEvent) -> Int64? {
     writer.withLock { writer in
-      let shelf: Shelf = writer.occupy(event.key, .none, in: names) {
-        Shelf(key: event.key, sender: .none)
-      }
-      guard shelf.value.isEmpty else { return nil }
+      let entry: Entry = writer.occupy(entry(event.key), in: table) { Entry(event.key) }
+      guard entry.value.isEmpty else { return nil }
       let version: Int64 = clock.add(1)
-      _ = shelf.value.exchange(Value(event, version: version))
+      _ = entry.value.exchange(Value(event, version: version))
       return version
     }
   }

@@ -1,83 +1,121 @@
-/// What a facade keeps in a `UniqueRegistration`.
-package protocol UniqueContent: AnyObject, Sendable {
-  /// What `summary` says beyond priority, owner and source line.
-  var details: [String] { get }
-
-  /// Handles a post to `observation`, which was current a moment ago.
-  func receive(_ post: inout Post, for observation: UniqueRegistration)
-}
-
-/// An observation of which a topic has one for each identity: adding another replaces it.
+/// A registration of which a topic has one for each identity: adding another replaces it.
 ///
 /// Replacing is not cancelling: a post that finds a replaced version goes to the current one.
-package final class UniqueRegistration: Registration, @unchecked Sendable {
+class UniqueRegistration: Registration, @unchecked Sendable {
   // Unchecked: as `Registration`.
-  package enum Identity: Hashable, Sendable {
+  enum Identity: Hashable, Sendable {
     /// A named task. Adding it again always replaces it.
     case name(String)
     /// An observer. Adding it again changes nothing, unless the priority differs.
     case object(ObjectIdentifier)
   }
 
-  let identity: Identity
-  package let content: any UniqueContent
+  final let identity: Identity
   /// Shared with the versions that this one replaces, and that replace it.
-  @exclusivity(unchecked) package internal(set) var lineage: Lineage?
+  fileprivate(set) final var currentVersion: CurrentVersion?
 
-  package init(
-    _ identity: Identity,
-    _ content: any UniqueContent,
-    _ options: Options,
-    owner: AnyObject?
-  ) {
+  init(_ identity: Identity, _ options: Options, owner: AnyObject?) {
     self.identity = identity
-    self.content = content
     super.init(options, owner: owner)
   }
 
-  /// Whether this version has neither ended nor been replaced.
-  package var isCurrent: Bool { state.isActive }
-
-  /// The latest version, or nil once that has ended.
-  package var current: UniqueRegistration? { isCurrent ? self : lineage?.current }
-
-  /// Lends `body` the content while the owner is kept alive, unless either has ended.
-  ///
-  /// A replaced version still counts: this is for contents that all versions agree on.
-  @inline(__always)
-  package func withOwnerAlive(_ body: (any UniqueContent) throws -> Void) rethrows {
-    guard isCurrent || lineage?.current != nil else { return }
-    guard let owner else { return expire() }
-    try body(content)
-    _fixLifetime(owner)
+  init<Payload>(_ identity: Identity, _ options: Options, closure: ErasedClosure<Payload>) {
+    self.identity = identity
+    super.init(options, closure: closure, route: .indirect)
   }
 
-  override var details: [String] { content.details }
+  /// The latest version, or nil once that has ended.
+  final var current: UniqueRegistration? { isActive ? self : currentVersion?.current }
+}
 
-  override func receive(_ post: inout Post) { passOn(&post) }
+/// The successive versions of a `UniqueRegistration`.
+final class CurrentVersion: Sendable {
+  /// Points to a successor before its predecessor ends, so no post sees a gap.
+  fileprivate let latest: AtomicReference<UniqueRegistration> = .init()
 
-  /// Gives the post to the current version, if there is one.
-  package func passOn(_ post: inout Post) {
-    if isCurrent {
-      content.receive(&post, for: self)
-    } else if let successor = lineage?.current {
-      successor.content.receive(&post, for: successor)
+  /// The latest version, or nil once that has ended.
+  var current: UniqueRegistration? {
+    var ended: UniqueRegistration?
+    while let version = latest.load(), version !== ended {
+      if version.isActive { return version }
+      ended = version
+    }
+    return nil
+  }
+}
+
+extension Registry {
+  /// Adds `registration`, or replaces the one with its identity. The token follows replacements.
+  ///
+  /// `onReplace` gets a living predecessor.
+  @discardableResult
+  func addUnique(
+    _ registration: UniqueRegistration,
+    to key: TopicKey,
+    onReplace: (UniqueRegistration) -> Void = { _ in }
+  ) -> ObserverToken {
+    var replaced: UniqueRegistration?
+    let versions: CurrentVersion = write {
+      $0.addUnique(registration, to: key, in: self, replaced: &replaced, afterUnlock: &$1)
+    }
+    replaced.map(onReplace)
+    return ObserverToken(versions)
+  }
+
+  func findUnique(
+    _ identity: UniqueRegistration.Identity,
+    of key: TopicKey
+  ) -> UniqueRegistration? {
+    withState { state, _ in state.channel(key)?.topic.uniques[identity] }
+  }
+
+  /// Ends the topic's registration with this identity, or with nil all that have one.
+  func removeUniques(_ identity: UniqueRegistration.Identity?, of key: TopicKey) {
+    write { state, afterUnlock in
+      guard let channel = state.channel(key) else { return }
+      for identity in identity.map({ [$0] }) ?? Array(channel.topic.uniques.keys) {
+        if let found = channel.topic.uniques[identity] {
+          state.remove(found, afterUnlock: &afterUnlock)
+        }
+      }
     }
   }
 }
 
-/// The successive versions of a `UniqueRegistration`.
-package final class Lineage: Sendable {
-  /// Points to a successor before its predecessor ends, so no post sees a gap.
-  let latest: AtomicReference<UniqueRegistration> = .init()
-
-  /// The latest version, or nil once that has ended.
-  package var current: UniqueRegistration? {
-    var ended: UniqueRegistration?
-    while let version = latest.load(), version !== ended {
-      if version.isCurrent { return version }
-      ended = version
+extension Registry.State {
+  /// Adds `registration` unless an equal one is there already. Returns the versions of either.
+  fileprivate mutating func addUnique(
+    _ registration: UniqueRegistration,
+    to key: TopicKey,
+    in registry: Registry,
+    replaced: inout UniqueRegistration?,
+    afterUnlock: inout AfterUnlock
+  ) -> CurrentVersion {
+    var predecessor: UniqueRegistration? = channel(key)?.topic.uniques[registration.identity]
+    if let existing = predecessor {
+      let owner: AnyObject? = existing.holdOwner()
+      afterUnlock.releaseLater(owner)
+      if !existing.isActive || (existing.ownerID != nil && owner == nil) {
+        remove(existing, afterUnlock: &afterUnlock)
+        predecessor = nil
+      } else if case .object = existing.identity, existing.rank == registration.rank,
+        let versions = existing.currentVersion
+      {
+        return versions
+      }
     }
-    return nil
+    let versions: CurrentVersion = predecessor?.currentVersion ?? CurrentVersion()
+    registration.currentVersion = versions
+    add(registration, replacing: predecessor, to: key, in: registry, afterUnlock: &afterUnlock)
+    registration.channel?.topic.uniques[registration.identity] = registration
+    afterUnlock.releaseLater(versions.latest.exchange(registration))
+    predecessor?.markEnded()
+    replaced = predecessor
+    return versions
+  }
+
+  func forgetUnique(_ registration: UniqueRegistration, in channel: Channel) {
+    channel.topic.uniques.removeAndShrink(registration.identity)
+    _ = registration.currentVersion?.latest.exchange(nil)
   }
 }

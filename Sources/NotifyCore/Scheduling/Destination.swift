@@ -4,21 +4,92 @@ extension NotifyCenter {
   /// Where a handler given with `on:` runs.
   ///
   /// A post never waits for a queue. A center's calls for one queue run one at a time and in
-  /// order, even if the queue is concurrent.
+  /// order, even if the queue is concurrent. On a serial queue, each keeps its place among the
+  /// poster's own blocks.
   public struct Destination: Sendable {
-    let place: Place
+    /// Also the destinations that come from a handler's isolation.
+    enum Kind {
+      case postingThread
+      case mainActor
+      case actor(any Actor)
+      /// On the registration's owner, which a destination must not keep alive.
+      case owningActor
+      case dispatchQueue(DispatchQueue)
+      case operationQueue(OperationQueue)
+      /// Boxed, because that type's layout is not fixed on Apple's platforms.
+      indirect case background(DispatchQoS.QoSClass)
+      /// Foundation's `queue:`, for which the post waits.
+      case awaitedQueue(OperationQueue)
+    }
+
+    let kind: Kind
+
+    init(_ kind: Kind) { self.kind = kind }
 
     /// On the thread that posts, before `post` returns.
-    public static var postingThread: Destination { Destination(place: .postingThread) }
+    public static var postingThread: Destination { Destination(.postingThread) }
+
+    /// On the global pool, in an order of the observer's own, so that it waits for no other observer.
+    public static var background: Destination { background(qos: .default) }
+
+    /// The same as ``background``, with a quality of service.
+    public static func background(qos: DispatchQoS.QoSClass) -> Destination {
+      Destination(.background(qos))
+    }
 
     /// On a dispatch queue, which is held strongly.
     public static func queue(_ queue: DispatchQueue) -> Destination {
-      Destination(place: .dispatchQueue(queue))
+      Destination(.dispatchQueue(queue))
     }
 
     /// On an operation queue, which is held strongly.
     public static func operationQueue(_ queue: OperationQueue) -> Destination {
-      Destination(place: .operationQueue(queue))
+      Destination(.operationQueue(queue))
+    }
+  }
+}
+
+typealias Destination = NotifyCenter.Destination
+
+extension Destination {
+  init(isolation: (any Actor)?) {
+    self.init(isolation.map { $0 === MainActor.shared ? .mainActor : .actor($0) } ?? .postingThread)
+  }
+
+  init(owner: some Actor) { self.init(owner === MainActor.shared ? .mainActor : .owningActor) }
+
+  var isPostingThread: Bool {
+    if case .postingThread = kind { true } else { false }
+  }
+
+  var isMainActor: Bool {
+    if case .mainActor = kind { true } else { false }
+  }
+
+  /// Whether the handler's captures, which need not be `Sendable`, must go to its actor to be freed.
+  var needsHandOver: Bool {
+    if case .actor = kind { true } else { isMainActor && !MainQueue.isCurrent }
+  }
+
+  /// The actor that this destination stands for, if it is one.
+  func actor(owner: @autoclosure () -> AnyObject?) -> (any Actor)? {
+    switch kind {
+    case .mainActor: MainActor.shared
+    case .actor(let actor): actor
+    case .owningActor: owner() as? any Actor
+    case .postingThread, .dispatchQueue, .operationQueue, .background, .awaitedQueue: nil
+    }
+  }
+
+  var summary: String? {
+    switch kind {
+    case .postingThread: nil
+    case .mainActor: "on the main actor"
+    case .actor(let actor): "on actor \(type(of: actor))"
+    case .owningActor: "on its owner"
+    case .background: "in the background"
+    case .dispatchQueue(let queue): "on queue \(queue.label)"
+    case .operationQueue, .awaitedQueue: "on an operation queue"
     }
   }
 }

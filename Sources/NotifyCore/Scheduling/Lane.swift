@@ -1,57 +1,48 @@
-/// A lane of any kind of work.
-protocol AnyLane: AnyObject, Sendable {
-  /// Returns when all the work that is in the lane now has finished.
-  func flush() async
-}
-
-/// Work that waits its turn: added from any thread without a lock, and run one at a time, in order.
+/// A line of waiting calls, which run one at a time and in order. Adding one takes no lock.
 ///
-/// Unchecked: `taken` belongs to the consumer, of which the inbox admits one at a time.
-final class Lane<Work>: AnyLane, @unchecked Sendable {
-  private enum Entry {
-    case work(Work)
-    case flush(CheckedContinuation<Void, Never>)
+/// Subclasses say where they run. Unchecked: this class has atomics alone.
+class Lane: @unchecked Sendable {
+  static var backlogThreshold: Int64 { 10_000 }
+
+  private final let count: AtomicCounter = .init()
+  private final let hasBacklog: AtomicFlag = .init(false)
+
+  /// How many calls have not started, apart from the center's own housekeeping.
+  final var waitingCount: Int64 { count.value }
+
+  final func enqueue(_ call: WaitingCall) {
+    noteArrival(of: call)
+    schedule(call)
   }
 
-  private let inbox: Inbox<Entry> = .init()
-  /// Entries taken from the inbox and not yet run, newest first.
-  @exclusivity(unchecked) private var taken: [Entry] = []
-  /// Whether the consumer is inside a piece of work. The consumer's own, like `taken`.
-  @exclusivity(unchecked) var isRunningWork: Bool = false
-  /// For lanes whose users need to know of running work, which the inbox has already let go of.
-  let unfinishedCount: AtomicCounter = .init()
-  private let onRelease: @Sendable () -> Void
-
-  init(onRelease: @escaping @Sendable () -> Void = {}) { self.onRelease = onRelease }
-
-  deinit { onRelease() }
-
-  /// Adds `work`, and returns whether the caller must start a consumer.
-  func add(_ work: Work) -> Bool { inbox.push(.work(work)) }
-
-  func flush() async {
-    guard inbox.isBusy else { return }
-    await withCheckedContinuation { if !inbox.pushIfBusy(.flush($0)) { $0.resume() } }
+  final func noteArrival(of call: WaitingCall) {
+    if call.context.key != nil { count.add(1) }
   }
 
-  /// Starts a batch: the work that is waiting now. Batches keep a flood from holding a consumer.
-  func startBatch() {
-    guard !inbox.isEmpty else { return }
-    taken = taken.isEmpty ? inbox.takeAll() : inbox.takeAll() + taken
+  final var isAtBacklog: Bool { waitingCount + 1 >= Self.backlogThreshold }
+
+  /// Whether one more call makes a backlog. True once, and then not again until the lane drains.
+  final func claimBacklog() -> Bool { isAtBacklog && hasBacklog.set(true) }
+
+  /// Notes that a call has left the line.
+  final func noteStart(of call: WaitingCall) {
+    if call.context.key != nil, count.add(-1) == 0 { hasBacklog.set(false) }
   }
 
-  /// The batch's next work. Call when the previous has finished.
-  func next() -> Work? {
-    while let entry = taken.popLast() {
-      switch entry {
-      case .work(let work): return work
-      case .flush(let waiter): waiter.resume()
+  /// Whether its calls run in tasks, and so need their poster's priority.
+  var runsTasks: Bool { false }
+
+  func schedule(_ call: WaitingCall) {}
+
+  /// Runs `body` behind the calls that are waiting now, and returns when it has.
+  final func perform(_ context: CallContext, _ body: @escaping @Sendable () -> Void = {}) async {
+    let done: Latch = .init()
+    enqueue(
+      ClosureCall(context) {
+        body()
+        done.open()
       }
-    }
-    taken = []
-    return nil
+    )
+    await done.wait()
   }
-
-  /// Ends the consumer's turn, unless more has arrived.
-  func finishIfEmpty() -> Bool { inbox.becomeIdleIfEmpty() }
 }

@@ -1,0 +1,50 @@
+// What PubSub calls.
+
+import Foundation
+
+extension NotifyCenter {
+  /// Where nonisolated subscriptions run, unless they say otherwise.
+  package var subscriptionDestination: Destination {
+    get { dispatcher.subscriptionDestination.withLock { $0 } }
+    set {
+      // The old queue is released after unlocking.
+      var destination: Destination = newValue
+      dispatcher.subscriptionDestination.withLock { swap(&$0, &destination) }
+    }
+  }
+
+  package func addSubscription<Payload>(
+    _ handler: Handler<Payload>,
+    to topic: NotifyTopic<Payload>,
+    from sender: AnyObject?,
+    priority: Priority,
+    once: Bool,
+    fileID: StaticString,
+    line: UInt
+  ) -> ObserverToken {
+    register(handler, topic, sender, priority, once, as: .subscription, fileID, line)
+  }
+
+  /// Ends an owner's subscriptions to one topic: all of them, or those made with `sender`.
+  package func removeSubscriptions<Payload>(
+    of owner: AnyObject,
+    to topic: NotifyTopic<Payload>,
+    from sender: AnyObject?
+  ) {
+    removeRegistrations(of: owner, role: .subscription, topic: topic.key, sender: sender)
+  }
+
+  package func removeAllSubscriptions(of owner: AnyObject) {
+    removeRegistrations(of: owner, role: .subscription)
+  }
+
+  /// Posts untyped data.
+  package func publish(
+    _ topic: NotifyTopic<NotifyEvent>,
+    data: (any Sendable)?,
+    from sender: AnyObject
+  ) {
+    let event: NotifyEvent = .init(topic.key, data: data, sender: sender)
+    withDispatcher { $0.postEvent(event, to: topic.key, isSticky: topic.isSticky, from: sender) }
+  }
+}

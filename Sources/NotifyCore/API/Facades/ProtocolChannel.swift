@@ -1,0 +1,157 @@
+// What TypedObservers calls.
+
+/// The observers of one protocol: those of a center, or a list of its own.
+///
+/// It is not generic itself, so that making one needs no type metadata. One value is always used
+/// with one `Observer` type.
+package struct ProtocolChannel: Sendable {
+  /// A registry with no center around it.
+  private final class OwnRegistry: Sendable {
+    let registry: Registry = .init()
+
+    deinit { registry.removeAll() }
+  }
+
+  private enum Storage {
+    case center(Dispatcher)
+    /// Made for the first observer, since many lists never get one.
+    case own(LazyReference<OwnRegistry>)
+  }
+
+  private let storage: Storage
+  private var isOnMainActor: Bool = false
+
+  /// With `isOnMainActor`, the observers that this value adds are never freed anywhere else.
+  package init(of center: NotifyCenter, isOnMainActor: Bool = false) {
+    storage = .center(center.dispatcher)
+    self.isOnMainActor = isOnMainActor
+  }
+
+  /// A list of its own, whose diagnostics go to the default center.
+  package init() { storage = .own(LazyReference()) }
+
+  /// The live observers, in call order.
+  package func observers<Observer>(_: Observer.Type) -> [Observer] {
+    registrations(of: TopicKey(protocol: Observer.self)).compactMap { $0.loadObserver() }
+  }
+
+  /// Stops at the first observer that is alive.
+  package func isEmpty<Observer>(_: Observer.Type) -> Bool {
+    guard let registry else { return true }
+    var list: BorrowedList<Registration> = registry.borrowUnfiltered(
+      TopicKey(protocol: Observer.self),
+      on: .current
+    )
+    return list.advance { registration in
+      guard (registration as? UniqueRegistration)?.current != nil else { return true }
+      guard registration.isOrphaned else { return false }
+      registration.expireIfOrphaned()
+      return true
+    }
+  }
+
+  package func add<Observer>(
+    _ observer: Observer,
+    priority: NotifyCenter.Priority,
+    fileID: StaticString,
+    line: UInt
+  ) -> ObserverToken {
+    let location: SourceLocation = .init(fileID, line)
+    guard let object = instance(observer, at: location) else { return ObserverToken() }
+    // Asked first, so that a list doesn't touch the default center for nothing.
+    guard
+      surviving(object) != nil
+        || reporter.canHoldWeakly(
+          object,
+          as: "an observer",
+          TopicKey(protocol: Observer.self),
+          location
+        )
+    else { return ObserverToken() }
+    let options: Registration.Options = .init(
+      role: .protocolObserver,
+      priority: priority,
+      location: location
+    )
+    let registry: Registry =
+      switch storage {
+      case .center(let dispatcher): dispatcher.registry
+      case .own(let reference): reference.value(orMake: OwnRegistry.init).registry
+      }
+    let registration: ProtocolRegistration = .init(observer, object: object, options)
+    if isOnMainActor { registration.bindToMainActor() }
+    return registry.addUnique(registration, to: TopicKey(protocol: Observer.self))
+  }
+
+  package func remove<Observer>(_ observer: Observer) {
+    guard let object = instance(observer) else { return }
+    registry?.removeUniques(
+      .object(ObjectIdentifier(object)),
+      of: TopicKey(protocol: Observer.self)
+    )
+  }
+
+  package func notify<Observer>(_ call: (Observer) throws -> Void) rethrows {
+    // Not through `registry`, whose retain is slow once a timer holds it weakly.
+    switch storage {
+    case .center(let dispatcher):
+      try dispatcher.registry.notifyObservers(
+        on: dispatcher.threads.current,
+        reporter: dispatcher,
+        call
+      )
+    case .own(let reference):
+      try reference.value?.registry.notifyObservers(on: .current, reporter: reporter, call)
+    }
+  }
+
+  package nonisolated(nonsending) func notifyInTurn<Observer>(
+    _ call: nonisolated(nonsending) (Observer) async throws -> Void
+  ) async rethrows {
+    for registration in registrations(of: TopicKey(protocol: Observer.self)) {
+      guard let observer: Observer = registration.loadObserver() else { continue }
+      try await call(observer)
+      withExtendedLifetime(observer) {}
+    }
+  }
+
+  private var registry: Registry? {
+    switch storage {
+    case .center(let dispatcher): dispatcher.registry
+    case .own(let reference): reference.value?.registry
+    }
+  }
+
+  private var reporter: any Reporter {
+    if case .center(let dispatcher) = storage {
+      dispatcher
+    } else {
+      NotifyCenter.default.dispatcher
+    }
+  }
+
+  private func registrations(of key: TopicKey) -> [ProtocolRegistration] {
+    registry?.registrations(of: key).compactMap { $0 as? ProtocolRegistration } ?? []
+  }
+
+  /// The class instance that `observer` is. Any other value is reported.
+  private func instance<Observer>(
+    _ observer: Observer,
+    at location: SourceLocation? = nil
+  ) -> AnyObject? {
+    if case .object(let object) = Sender(observer),
+      UnretainedExistential.canHold(observer, object: object)
+    {
+      return object
+    }
+    reporter.report(
+      .invalidArgument,
+      TopicKey(protocol: Observer.self),
+      """
+      A value of type \(type(of: observer as Any))\(location.map { " at \($0)" } ?? "") can't be an \
+      observer, because observers are held weakly. Pass a class instance or an actor.
+      """
+    )
+    return nil
+  }
+}

@@ -1,0 +1,34 @@
+/// What a topic value asks of those who listen through it. Posts ignore it.
+struct ListeningOptions<Payload: Sendable>: Sendable {
+  /// Runs on the posting thread, before everything else.
+  var filter: (@Sendable (Payload) -> Bool)?
+  var buffering: Buffering = .init()
+  var isUnique: Bool = false
+  /// The topics of an `anyOf`.
+  var members: [GroupMember] = []
+  /// Why nobody can listen through this value.
+  var misuse: String?
+}
+
+/// How many calls may wait, and when they start.
+struct Buffering: Sendable, Equatable {
+  /// Nil is no limit.
+  var capacity: Int?
+  var isLatest: Bool = false
+  var debounce: Interval?
+
+  var isNeverInline: Bool { isLatest || debounce != nil }
+
+  var waitingCallLimit: Int? { debounce == nil ? capacity : 1 }
+
+  var summary: String? {
+    debounce != nil ? "debounced" : isLatest ? "latest" : capacity.map { "buffers \($0)" }
+  }
+}
+
+/// Keeps a topic small, and so cheap to post through.
+final class SharedListeningOptions<Payload: Sendable>: Sendable {
+  let value: ListeningOptions<Payload>
+
+  init(_ value: ListeningOptions<Payload>) { self.value = value }
+}

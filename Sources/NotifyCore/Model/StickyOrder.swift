@@ -1,0 +1,24 @@
+/// The newest value of a sticky topic that one observer has had, so that it gets no older one.
+final class StickyOrder: Sendable {
+  fileprivate let newestCalled: AtomicCounter = .init()
+  fileprivate let newestBuffered: AtomicCounter = .init()
+
+  /// Nil for a post that is not sticky, which is always heard.
+  @inline(__always)
+  func ticket(for post: borrowing Post) -> StickyTicket? {
+    post.options.stickyVersion == 0
+      ? nil : StickyTicket(order: self, version: post.options.stickyVersion)
+  }
+}
+
+/// One sticky value on its way to one observer.
+struct StickyTicket: Sendable {
+  fileprivate let order: StickyOrder
+  fileprivate let version: Int64
+
+  /// Notes that the call starts. False if the observer has had this value or a newer one.
+  func startCall() -> Bool { order.newestCalled.raise(to: version) }
+
+  /// Notes that the call is buffered. False if this value or a newer one has been.
+  func enterBuffer() -> Bool { order.newestBuffered.raise(to: version) }
+}

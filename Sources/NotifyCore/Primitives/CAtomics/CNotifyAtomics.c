@@ -1,0 +1,3 @@
+// All the code is in the header, but Xcode can't link a target that has no source file.
+
+#include "CNotifyAtomics.h"

@@ -1,0 +1,61 @@
+// Conversions that the compiler can't check, or would check slowly. Each says why it holds.
+
+import Dispatch
+
+/// For a value whose `Sendable` was erased on the way, or that is documented as unchecked.
+@inline(__always)
+func assumingSendable(_ value: Any) -> any Sendable {
+  // `Sendable` has no witness table, so the two types are laid out alike.
+  unsafeBitCast(value as Any, to: (any Sendable).self)
+}
+
+/// `value as? Target`, for exactly that type, without a call into the runtime.
+@inline(__always)
+func exactly<Value, Target>(_ value: Value, as _: Target.Type) -> Target? {
+  Value.self == Target.self ? .some(unsafeBitCast(value, to: Target.self)) : .none
+}
+
+/// `value`, where the caller has seen that the two generic types are one. Unlike `exactly`, it needs
+/// no metadata for an optional, and unlike `ifHolding` it leaves no frames on the stack.
+@inline(__always)
+func asSameType<Value, Target>(_ value: Value) -> Target {
+  precondition(Value.self == Target.self, "The two types differ.")
+  return unsafeBitCast(value, to: Target.self)
+}
+
+/// Calls `body` if `value` holds exactly a `Target`, without a call into the runtime.
+@inline(__always)
+func ifHolding<Target>(_ value: any Sendable, _ body: (Target) -> Void) {
+  func open(_ value: some Sendable) {
+    BorrowedValue.lend(value) { _ = $0.ifExactly(Target.self, body) }
+  }
+  open(value)
+}
+
+/// Calls `body` if `object` is exactly a `Target`, without retaining it or asking the runtime.
+@inline(__always)
+func ifInstance<Object: AnyObject, Target: AnyObject>(
+  _ object: Object,
+  isExactly _: Target.Type,
+  _ body: (Target) throws -> Void
+) rethrows {
+  guard type(of: object) == Target.self else { return }
+  try Unmanaged<Target>.fromOpaque(Unmanaged.passUnretained(object).toOpaque())
+    ._withUnsafeGuaranteedRef(body)
+}
+
+/// Whether two dictionaries are copies of one, unchanged since.
+func sharesStorage(_ left: [AnyHashable: Any], _ right: [AnyHashable: Any]) -> Bool {
+  // A dictionary is one reference, and the bits are only compared.
+  unsafeBitCast(left, to: UInt.self) == unsafeBitCast(right, to: UInt.self)
+}
+
+#if !canImport(Darwin)
+  extension DispatchQueue {
+    /// The address of the C queue that this object wraps. It is only compared.
+    var handleAddress: Int? {
+      Mirror(reflecting: self).children.lazy.compactMap { $0.value as? OpaquePointer }.first
+        .map { Int(bitPattern: $0) }
+    }
+  }
+#endif
