@@ -1,0 +1,219 @@
+import Foundation
+import TestSupport
+import Testing
+
+@testable import NotifyCore
+
+/// The lowest layer's collections, against plain arrays and dictionaries.
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct CollectionPrimitiveTests {
+  final class Item: ListElement, @unchecked Sendable {
+    let id: Int
+    let probe: Probe
+
+    init(_ id: Int, rank: Int = 0, probe: Probe = Probe()) {
+      self.id = id
+      self.probe = probe
+      super.init(rank: rank)
+    }
+  }
+
+  final class List: VersionedList<Item>, @unchecked Sendable {}
+
+  /// Four lists in a table, with one clock.
+  final class Lists {
+    let table = ConcurrentTable<List>()
+    var writer = ConcurrentTable<List>.Writer()
+    var version: UInt64 = 0
+
+    func change(_ index: Int, adding: Item? = nil, removing: Item? = nil) {
+      let found = writer.find(hash: index) { _ in true }
+      let list = writer.occupy(found, in: table) { List(hash: index) }
+      var afterUnlock = AfterUnlock()
+      version += 1
+      list.change(adding: adding, removing: removing, version: version, afterUnlock: &afterUnlock)
+      afterUnlock.perform()
+    }
+
+    func borrow(_ index: Int) -> BorrowedList<Item> {
+      BorrowedList(in: table.borrow(on: .current), hash: index, on: .current) { _ in true }
+    }
+
+    deinit {
+      for list in writer.entries {
+        for item in list.elements { change(list.hash, removing: item) }
+      }
+    }
+  }
+
+  final class Reader {
+    let list: BorrowedList<Item>
+    let expected: [Int]
+
+    init(_ list: consuming BorrowedList<Item>, expected: [Int]) {
+      self.list = list
+      self.expected = expected
+    }
+  }
+
+  func ordered(_ items: [Item]) -> [Int] {
+    items.sorted { ($1.rank, $0.id) < ($0.rank, $1.id) }.map(\.id)
+  }
+
+  @Test(arguments: 1...20)
+  func borrowedListShowsWhatAnArrayHeldAtThatMoment(seed: UInt64) {
+    var generator = SeededGenerator(seed: seed)
+    let (lists, freed) = (Lists(), Log<Int>())
+    var (model, readers, made) = ([Item](), [Reader](), 0)
+    for id in 0..<400 {
+      func item() -> Item {
+        made += 1
+        return Item(
+          id,
+          rank: .random(in: 0..<4, using: &generator),
+          probe: Probe { _ in freed.add(id) }
+        )
+      }
+      let choice = Int.random(in: 0..<10, using: &generator)
+      // It grows, then shrinks, so that the buffer is compacted both ways.
+      if choice < (id < 200 ? 5 : 2) || model.isEmpty {
+        model.append(item())
+        lists.change(0, adding: model.last)
+      } else if choice < 8 {
+        let removed = model.remove(at: .random(in: model.indices, using: &generator))
+        if choice == 7 { model.append(item()) }
+        lists.change(0, adding: choice == 7 ? model.last : nil, removing: removed)
+      } else if choice == 8 {
+        readers.append(Reader(lists.borrow(0), expected: ordered(model)))
+      } else if !readers.isEmpty {
+        readers.remove(at: .random(in: readers.indices, using: &generator))
+      }
+      let reachable = Set(model.map(\.id) + readers.flatMap(\.expected))
+      #expect(reachable.isDisjoint(with: freed.values))
+      #expect(reachable.count + freed.values.count == made)
+      for reader in readers { #expect(reader.list.collect().map(\.id) == reader.expected) }
+      #expect(lists.borrow(0).collect().map(\.id) == ordered(model))
+    }
+  }
+
+  @Test(arguments: 1...20)
+  func mergedCursorWalksAsOneSortedArray(seed: UInt64) {
+    var generator = SeededGenerator(seed: seed)
+    let (lists, listCount) = (Lists(), Int(seed % 4) + 1)
+    let items = (0..<40).map { Item($0, rank: .random(in: 0..<3, using: &generator)) }
+    for item in items { lists.change(.random(in: 0..<listCount, using: &generator), adding: item) }
+    var cursor = MergedCursor(lists.borrow(0), lists.borrow(1), lists.borrow(2), lists.borrow(3))
+    var walked: [Int] = []
+    cursor.visitEach { walked.append($0.id) }
+    #expect(walked == ordered(items))
+  }
+
+  @Test func listResumesAtTheElementThatStoppedIt() {
+    let lists = Lists()
+    for id in 0..<4 { lists.change(0, adding: Item(id)) }
+    var list = lists.borrow(0)
+    let didFinish = list.advance { $0.id < 2 }
+    #expect(!didFinish)
+    #expect(list.collect().map(\.id) == [2, 3])
+  }
+
+  @Test(arguments: 1...20)
+  func tableFindsWhatADictionaryHas(seed: UInt64) {
+    final class Entry: TableEntry, @unchecked Sendable {
+      let key: Int
+      init(_ key: Int) {
+        self.key = key
+        // Few hashes, so that they collide.
+        super.init(hash: key % 13)
+      }
+    }
+    var generator = SeededGenerator(seed: seed)
+    let table = ConcurrentTable<Entry>()
+    var (writer, model) = (ConcurrentTable<Entry>.Writer(), [Int: Entry]())
+    for step in 0..<600 {
+      let key = Int.random(in: 0..<60, using: &generator)
+      if Int.random(in: 0..<10, using: &generator) < (step < 300 ? 7 : 1) {
+        let found = writer.find(hash: key % 13) { $0.key == key }
+        let entry = writer.occupy(found, in: table) { Entry(key) }
+        #expect((model.updateValue(entry, forKey: key) ?? entry) === entry)
+      } else if let entry = model.removeValue(forKey: key) {
+        writer.vacate(entry, in: table)
+      }
+      #expect(writer.entries.map(\.key).sorted() == model.keys.sorted())
+      let isFound = model.map { key, entry in table.find(hash: key % 13) { $0.key == key } === entry
+      }
+      #expect(!isFound.contains(false))
+    }
+    let stranger = table.find(hash: 0) { $0.key == 65 }
+    #expect(stranger == nil)
+  }
+
+  @Test(arguments: 1...20)
+  func inboxBehavesAsAnArrayWithABusyFlag(seed: UInt64) {
+    var generator = SeededGenerator(seed: seed)
+    let inbox = Inbox<Int>()
+    var (model, isBusy) = ([Int](), false)
+    for value in 0..<300 {
+      switch Int.random(in: 0..<4, using: &generator) {
+      case 0:
+        #expect(inbox.push(value) == !isBusy)
+        (model, isBusy) = (model + [value], true)
+      case 1:
+        #expect(inbox.pushIfBusy(value) == isBusy)
+        if isBusy { model.append(value) }
+      case 2:
+        #expect(inbox.takeAll() == model.reversed())
+        model = []
+      default:
+        if isBusy { #expect(inbox.becomeIdleIfEmpty() == model.isEmpty) }
+        isBusy = !model.isEmpty
+      }
+      #expect([inbox.isBusy, inbox.isEmpty] == [isBusy, model.isEmpty])
+    }
+  }
+
+  @Test func inboxHandsRacingPushesToOneConsumerAtATime() async {
+    final class Shared: Sendable { let inbox = Inbox<Int>() }
+    let (shared, taken) = (Shared(), Log<Int>())
+    await race(3) { thread in
+      for value in 0..<2000 where shared.inbox.push(3 * value + thread) {
+        repeat {
+          for value in shared.inbox.takeAll().reversed() { taken.add(value) }
+        } while !shared.inbox.becomeIdleIfEmpty()
+      }
+    }
+    for thread in 0..<3 {
+      #expect(taken.values.filter { $0 % 3 == thread }.map { $0 / 3 } == Array(0..<2000))
+    }
+  }
+
+  @Test(arguments: 1...10)
+  func indexedSetHoldsWhatASetDoes(seed: UInt64) {
+    var generator = SeededGenerator(seed: seed)
+    let items = (0..<30).map { Item($0) }
+    var (set, model) = (IndexedSet<Item>(), Set<Int>())
+    for _ in 0..<300 {
+      let id = Int.random(in: items.indices, using: &generator)
+      if Bool.random(using: &generator) {
+        if model.insert(id).inserted { set.insert(items[id]) }
+      } else {
+        model.remove(id)
+        set.remove(items[id])
+      }
+      #expect((0..<set.count).map { set[$0].id }.sorted() == model.sorted())
+    }
+  }
+
+  @Test func shrinkingGivesCapacityBackAndKeepsTheRest() {
+    var array = Array(0..<1_000)
+    var (set, dictionary) = (Set(array), Dictionary(uniqueKeysWithValues: array.map { ($0, -$0) }))
+    for removed in (3..<1_000).reversed() {
+      #expect(array.removeLastAndShrink() == removed)
+      set.removeAndShrink(removed)
+      dictionary.removeAndShrink(removed)
+    }
+    #expect(array == [0, 1, 2])
+    #expect(set == [0, 1, 2])
+    #expect(dictionary == [0: 0, 1: -1, 2: -2])
+    #expect([array.capacity, set.capacity, dictionary.capacity].allSatisfy { $0 < 100 })
+  }
+}

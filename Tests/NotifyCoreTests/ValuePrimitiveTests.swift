@@ -1,0 +1,125 @@
+import Foundation
+import TestSupport
+import Testing
+
+@testable import NotifyCore
+
+/// The lowest layer's atomics, and its wrappers around casts.
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct ValuePrimitiveTests {
+  let log = Log<String>()
+
+  @Test func atomicsLoseNoUpdate() async {
+    final class Shared: FlaggedObject, @unchecked Sendable {
+      let sum = AtomicCounter()
+      let highest = AtomicCounter()
+      let flag = AtomicFlag(false)
+    }
+    let shared = Shared()
+    await race(4) { thread in
+      if shared.flag.set(true) { log.add("flag") }
+      for bit in 0..<64 where shared.insertFlags(1 << bit) & 1 << bit == 0 { log.add("bit") }
+      for value in 1...Int64(5000) {
+        shared.sum.add(thread == 0 ? -1 : 1)
+        _ = shared.highest.raise(to: value)
+      }
+    }
+    #expect([shared.sum.value, shared.highest.value] == [10_000, 5000])
+    #expect(log.values.sorted() == Array(repeating: "bit", count: 64) + ["flag"])
+  }
+
+  @Test func lazyReferenceKeepsTheFirstObjectAlone() async {
+    let (reference, seen) = (Holder(LazyReference<Probe>()), Log<ObjectIdentifier>())
+    #expect(reference.object.value == nil)
+    await race(4) { _ in
+      let object = reference.object.value {
+        log.add("made")
+        return Probe("freed", log: log)
+      }
+      seen.add(ObjectIdentifier(object))
+    }
+    #expect(Set(seen.values).count == 1)
+    func alive() -> Int { log.values.reduce(0) { $0 + ($1 == "made" ? 1 : -1) } }
+    #expect(alive() == 1)
+    reference.drop()
+    #expect(alive() == 0)
+  }
+
+  @Test func threadLocalIsEachThreadsOwnAndIsFreedWithIt() async {
+    let (local, freed) = (ThreadLocal<Probe>(), Gate())
+    let sightings = await onThread {
+      local.value = Probe { _ in freed.open() }
+      blockingOnThread { log.add(local.value == nil ? "none" : "shared") }
+      return local.value != nil
+    }
+    await freed.wait()
+    #expect(sightings)
+    #expect(log.values == ["none"])
+  }
+
+  @Test func loanThatIsDroppedEndsToo() {
+    let reference = AtomicReference<Probe>()
+    _ = reference.exchange(Probe("freed", log: log))
+    do {
+      let loan = reference.borrow(on: .current)
+      _ = reference.exchange(nil)
+      log.add(loan.object == nil ? "lost" : "borrowed")
+    }
+    #expect(log.values == ["borrowed", "freed"])
+  }
+
+  @Test func erasedClosureIsCalledOnlyWithItsTypeAndItsLivingOwner() throws {
+    let owner = Holder(Probe())
+    let id = ObjectIdentifier(owner.object)
+    var element: CallableElement? = CallableElement(
+      ErasedClosure<Int>(
+        owner: owner.object,
+        plain: { [probe = Probe("freed", log: log)] in
+          log.add("\(ObjectIdentifier($0) == id) \($1)")
+          probe.keep()
+        }
+      ).taking { (text: String) in text.count },
+      rank: 0,
+      flags: 0
+    )
+    #expect(try [element?.call("abc"), element?.call(3)] == [true, false])
+    owner.drop()
+    #expect(try element?.call("abc") == false)
+    #expect(log.take() == ["true 3"])
+    element = nil
+    #expect(log.values == ["freed"])
+  }
+
+  @Test func borrowedValueIsReadOnlyAsItsOwnType() {
+    BorrowedValue.lend(Int?.some(7)) { value in
+      let matches = [
+        value.ifExactly(Int.self) { log.add("int \($0)") },
+        value.ifExactly(Int?.self) { log.add("optional \($0 ?? 0)") },
+      ]
+      #expect(matches == [false, true])
+      log.add("boxed \(value.boxed as? Int ?? 0)")
+    }
+    #expect(log.values == ["optional 7", "boxed 7"])
+  }
+
+  @Test func unretainedExistentialNeedsItsObjectAndDoesNotKeepIt() {
+    final class Named: CustomStringConvertible, Sendable {
+      let description = "named"
+      let probe: Probe
+      init(_ probe: Probe) { self.probe = probe }
+    }
+    let object = Holder(Named(Probe("freed", log: log)))
+    #expect(!UnretainedExistential.canHold(7, object: object.object))
+    let value = UnretainedExistential(
+      object.object as any CustomStringConvertible,
+      object: object.object
+    )
+    value.withValue(keeping: object.object) { (it: any CustomStringConvertible) in
+      log.add(it.description)
+    }
+    value.withValue(keeping: object.object) { (_: any Error) in log.add("other type") }
+    value.withValue(keeping: Probe()) { (_: any CustomStringConvertible) in log.add("other object")
+    }
+    object.drop()
+    #expect(log.values == ["named", "freed"])
+  }
+}
