@@ -25,6 +25,65 @@ extension NotifyCenter {
     register(handler, topic, sender, priority, once, as: .subscription, fileID, line)
   }
 
+  #if canImport(ObjectiveC)
+    package func addSubscription<Payload>(
+      calling selector: Selector,
+      of owner: AnyObject,
+      on destination: Destination?,
+      to topic: NotifyTopic<Payload>,
+      from sender: AnyObject?,
+      priority: Priority,
+      once: Bool,
+      fileID: StaticString,
+      line: UInt
+    ) -> ObserverToken {
+      addSubscription(
+        calling: ObserverMethod(selector),
+        of: owner,
+        on: destination,
+        to: topic,
+        from: sender,
+        priority: priority,
+        once: once,
+        fileID: fileID,
+        line: line
+      )
+    }
+  #endif
+
+  func addSubscription<Payload>(
+    calling method: ObserverMethod,
+    of owner: AnyObject,
+    on destination: Destination?,
+    to topic: NotifyTopic<Payload>,
+    from sender: AnyObject?,
+    priority: Priority,
+    once: Bool,
+    fileID: StaticString,
+    line: UInt
+  ) -> ObserverToken {
+    let location: SourceLocation = .init(fileID, line)
+    guard
+      let handler = handler(
+        calling: method,
+        of: owner,
+        on: destination ?? subscriptionDestination,
+        topic.key,
+        location
+      )
+    else { return ObserverToken() }
+    let events: NotifyTopic<NotifyEvent> = topic.untyped { [weak dispatcher] in
+      dispatcher?.report(.payloadMismatch, topic.key, "The observer at \(location) \($0)")
+    }
+    return dispatcher.observe(
+      events,
+      from: Sender(object: sender),
+      once: once,
+      handler.callee.taking { $0.notification },
+      .init(role: .subscription, priority: priority, location: location)
+    )
+  }
+
   /// Ends an owner's subscriptions to one topic: all of them, or those made with `sender`.
   package func removeSubscriptions<Payload>(
     of owner: AnyObject,

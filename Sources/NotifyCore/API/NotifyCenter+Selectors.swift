@@ -1,0 +1,95 @@
+import Foundation
+
+extension NotifyCenter {
+  #if canImport(ObjectiveC)
+    /// Calls a method of `observer` with each notification, as `NotificationCenter`'s method of this
+    /// name does: on the posting thread, before `post` returns.
+    ///
+    /// - Parameters:
+    ///   - observer: An object, which is held weakly and need not be `Sendable`.
+    ///   - selector: A method that takes a `Notification`, or nothing. One that the observer lacks
+    ///     is refused with a diagnostic.
+    ///   - name: The name to hear, or nil for every name.
+    ///   - object: The sender to hear, or nil for any.
+    ///   - fileID: The file that ``summary`` shows.
+    ///   - line: The line that ``summary`` shows.
+    public func addObserver(
+      _ observer: Any,
+      selector: Selector,
+      name: Notification.Name?,
+      object: Any?,
+      fileID: StaticString = #fileID,
+      line: UInt = #line
+    ) {
+      addMethodObserver(
+        observer,
+        ObserverMethod(selector),
+        name: name,
+        object: object,
+        fileID,
+        line
+      )
+    }
+  #endif
+
+  func addMethodObserver(
+    _ observer: Any,
+    _ method: ObserverMethod,
+    name: Notification.Name?,
+    object: Any?,
+    _ fileID: StaticString,
+    _ line: UInt
+  ) {
+    let key: TopicKey? = name.map { TopicKey(name: $0.rawValue) }
+    let location: SourceLocation = .init(fileID, line)
+    guard let handler = handler(calling: method, of: observer, on: .postingThread, key, location)
+    else { return }
+    _ = addFoundationStyle(handler, name: name, object: object, fileID: fileID, line: line)
+  }
+
+  /// Nil, with a diagnostic, if `observer` is no object or lacks the method.
+  func handler(
+    calling method: ObserverMethod,
+    of observer: Any,
+    on destination: Destination,
+    _ key: TopicKey?,
+    _ location: SourceLocation
+  ) -> Handler<Notification>? {
+    guard case .object(let owner) = Sender(observer), method.isImplemented(owner) else {
+      dispatcher.report(
+        .invalidArgument,
+        key,
+        """
+        The observer at \(location), of type \(type(of: observer)), has no method \(method.name) \
+        that takes a Notification or nothing. Pass an object that has it, and mark the method @objc.
+        """
+      )
+      return nil
+    }
+    var handler: Handler<Notification> = .init(owner: owner, on: destination, method.call)
+    // Nothing says whether the object is a screen, so one that is added on the main actor is freed there.
+    handler.callee.hasMainActorOwner = MainQueue.isCurrent
+    return handler
+  }
+}
+
+/// A method that is known only by name, and so is checked at run time.
+struct ObserverMethod: Sendable {
+  let name: String
+  let isImplemented: @Sendable (AnyObject) -> Bool
+  let call: @Sendable (AnyObject, Notification) -> Void
+}
+
+#if canImport(ObjectiveC)
+  extension ObserverMethod {
+    init(_ selector: Selector) {
+      let name: String = selector.description
+      self.init(
+        name: name,
+        isImplemented: { name.filter { $0 == ":" }.count <= 1 && $0.responds(to: selector) },
+        // A method that takes no argument ignores the one it is sent.
+        call: { _ = $0.perform(selector, with: $1 as NSNotification) }
+      )
+    }
+  }
+#endif

@@ -1,0 +1,59 @@
+#if canImport(ObjectiveC)
+  import Foundation
+  import NotifyCore
+
+  extension PubSubParticipant where Self: NSObject {
+    /// Calls a method with each post to `topic`, for as long as this participant lives.
+    ///
+    /// The method takes a `Notification` or nothing, and finds a post's data in `userInfo`, under
+    /// `NotifyEvent.dataKey`. It runs at `destination`, or else at the center's
+    /// `pubSubDestination`, whatever its own isolation. A selector that the participant lacks is
+    /// refused with a diagnostic.
+    @discardableResult
+    public func subscribe<Payload>(
+      _ topic: NotifyTopic<Payload>,
+      from sender: AnyObject? = nil,
+      priority: NotifyCenter.Priority = .normal,
+      on destination: NotifyCenter.Destination? = nil,
+      selector: Selector,
+      fileID: StaticString = #fileID,
+      line: UInt = #line
+    ) -> ObserverToken {
+      notifyCenter.addSubscription(
+        calling: selector,
+        of: self,
+        on: destination,
+        to: topic,
+        from: sender,
+        priority: priority,
+        once: false,
+        fileID: fileID,
+        line: line
+      )
+    }
+
+    /// Calls a method with the next post to `topic`.
+    @discardableResult
+    public func subscribeOnce<Payload>(
+      _ topic: NotifyTopic<Payload>,
+      from sender: AnyObject? = nil,
+      priority: NotifyCenter.Priority = .normal,
+      on destination: NotifyCenter.Destination? = nil,
+      selector: Selector,
+      fileID: StaticString = #fileID,
+      line: UInt = #line
+    ) -> ObserverToken {
+      notifyCenter.addSubscription(
+        calling: selector,
+        of: self,
+        on: destination,
+        to: topic,
+        from: sender,
+        priority: priority,
+        once: true,
+        fileID: fileID,
+        line: line
+      )
+    }
+  }
+#endif

@@ -1,0 +1,61 @@
+#if canImport(ObjectiveC)
+  import Foundation
+  import PubSub
+  import TestSupport
+  import Testing
+
+  private final class Legacy: NSObject, PubSubParticipant {
+    let notifyCenter = NotifyCenter(bridging: NotificationCenter())
+    let log = Log<String>()
+
+    @objc func plain() { log.add("plain") }
+    @objc func changed(_ notification: Notification) { log.add(notification.name.rawValue) }
+    @objc func takesTwo(_ first: Notification, _ second: Notification) {}
+  }
+
+  @Suite(.timeLimit(.minutes(2)), .watchdog) struct SelectorTests {
+    private let legacy = Legacy()
+
+    var center: NotifyCenter { legacy.notifyCenter }
+
+    @Test func methodTakesANotificationOrNothing() {
+      center.addObserver(legacy, selector: #selector(Legacy.plain), name: .number, object: nil)
+      center.addObserver(
+        legacy,
+        selector: #selector(Legacy.changed),
+        name: nil,
+        object: Legacy.self
+      )
+      blockingOnThread { center.post(name: .number, object: Legacy.self) }
+      center.removeObserver(legacy)
+      center.post(name: .number, object: Legacy.self)
+      #expect(legacy.log.values == ["plain", "number"])
+    }
+
+    @Test func methodThatCannotBeCalledIsRefused() {
+      let (diagnostics, stranger) = (center.collectDiagnostics(), NSObject())
+      center.addObserver(stranger, selector: #selector(Legacy.plain), name: .number, object: nil)
+      center.addObserver(legacy, selector: #selector(Legacy.takesTwo), name: .number, object: nil)
+      #expect(diagnostics.values.map(\.kind) == [.invalidArgument, .invalidArgument])
+    }
+
+    @Test func subscriptionsTakeSelectors() async {
+      legacy.subscribeOnce("cart", selector: #selector(Legacy.plain))
+      legacy.subscribe("cart", on: .queue(.global()), selector: #selector(Legacy.changed))
+      for _ in 0..<2 { legacy.publish("cart") }
+      await center.flush()
+      #expect(legacy.log.values == ["plain", "cart", "cart"])
+    }
+
+    @Test func objectInItsDeallocIsRefused() {
+      final class Dying: NSObject {
+        var center: NotifyCenter?
+        deinit { center?.addObserver(self, selector: #selector(ignore), name: nil, object: nil) }
+        @objc func ignore() {}
+      }
+      let diagnostics = center.collectDiagnostics()
+      autoreleasepool { Dying().center = center }
+      #expect(diagnostics.values.map(\.kind) == [.invalidArgument])
+    }
+  }
+#endif
