@@ -1,0 +1,208 @@
+import Foundation
+import NotifyCore
+import TestSupport
+import Testing
+
+/// Where and when captures, owners and senders are freed.
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct ReleasePlaceTests {
+  enum Ending: CaseIterable { case cancel, ownerDies, centerDies, once }
+
+  let center = NotifyCenter()
+  let log = Log<String>()
+
+  @MainActor @Test(arguments: Ending.allCases, [false, true])
+  func mainActorHandlersCapturesAreFreedOnTheMainActor(ending: Ending, isAsync: Bool) async {
+    let (center, owner) = (Holder(NotifyCenter()), Holder(Probe()))
+    func observe() -> ObserverToken {
+      let (probe, once) = (Probe(reportingPlaceTo: log), ending == .once)
+      return isAsync
+        ? center.object.observe(.ping, once: once, owner: owner.object) { (_, _) async in
+          probe.keep()
+        }
+        : center.object.observe(.ping, once: once, owner: owner.object) { _, _ in probe.keep() }
+    }
+    let token = observe()
+    blockingOnThread {
+      switch ending {
+      case .cancel: token.cancel()
+      case .centerDies: center.drop()
+      case .once: center.object.post(.ping)
+      case .ownerDies:
+        owner.drop()
+        for _ in 0..<1000 { center.object.post(.other, 0) }
+      }
+    }
+    #expect(log.values.isEmpty)
+    if ending == .centerDies { await drainMainQueue() } else { await center.object.flush() }
+    #expect(log.values == ["main"])
+    withExtendedLifetime(owner) {}
+  }
+
+  @Test func capturesOfAHandlerWrittenInAnActorAreFreedOnIt() async {
+    func observe(on worker: isolated Worker) -> ObserverToken {
+      let probe = Probe { _ in log.add(worker.isCurrent ? "actor" : "elsewhere") }
+      return center.observe(.ping) {
+        worker.preconditionIsolated()
+        probe.keep()
+      }
+    }
+    await observe(on: Worker()).cancel()
+    await center.flush()
+    #expect(log.values == ["actor"])
+  }
+
+  @MainActor @Test func ownerOfAMainActorHandlerIsNotFreedByItsOtherHandlers() async {
+    let owner = Holder(Probe(reportingPlaceTo: log))
+    center.observe(.number, owner: owner.object, on: .postingThread) { _, _ in owner.drop() }
+    center.observe(.other, owner: owner.object) { _, _ in }
+    blockingOnThread { center.post(.number, 0) }
+    await drainMainQueue()
+    #expect(log.values == ["main"])
+  }
+
+  @MainActor @Test(arguments: [false, true])
+  func senderThatPostedFromTheMainActorIsFreedThere(isFiltered: Bool) async {
+    let (sender, queue) = (Holder(Probe(reportingPlaceTo: log)), DispatchQueue(label: "test"))
+    if isFiltered {
+      center.observe(.number, from: sender.object, owner: log, on: .queue(queue)) { log, _ in
+        log.add("call")
+      }
+    } else {
+      center.observe("number", owner: log, on: .queue(queue)) { log, _ in log.add("call") }
+    }
+    queue.suspend()
+    center.post(.number, 0, from: sender.object)
+    sender.drop()
+    queue.resume()
+    await center.flush()
+    await drainMainQueue()
+    #expect(log.values == ["call", "main"])
+  }
+
+  @Test func callFreesNothingOfObservationsThatItDidNotReach() async {
+    let marker = "isInsideACall"
+    @Sendable func observe() {
+      let probe = Probe { _ in
+        log.add(Thread.current.threadDictionary[marker] == nil ? "later" : "inside")
+      }
+      center.observe(.other, owner: Probe()) { _, _ in probe.keep() }
+    }
+    await onThread {
+      Thread.current.threadDictionary[marker] = true
+      for _ in 0..<2000 {
+        observe()
+        center.post(.ping)
+        center.observe(.ping) {}.cancel()
+      }
+    }
+    await center.flush()
+    #expect(log.values == Array(repeating: "later", count: 2000))
+  }
+
+  @Test func postUnlinksOnlyABoundedShareOfTheOrphansThatItReaches() async {
+    let (doomed, marker) = (Log<Probe>(), "isPoster")
+    for _ in 0..<1000 {
+      let (owner, probe) = (
+        Probe(),
+        Probe { _ in log.add(Thread.current.threadDictionary[marker] == nil ? "later" : "post") }
+      )
+      doomed.add(owner)
+      center.observe(.number, owner: owner) { _, _ in probe.keep() }
+    }
+    // The post's own hold on its list must not be what frees the rest.
+    center.observe(.number, priority: .low, owner: log) { _, _ in
+      blockingOnThread { _ = center.flush(blockingUntil: .distantFuture) }
+    }
+    doomed.take()
+    await onThread {
+      Thread.current.threadDictionary[marker] = true
+      center.post(.number, 0)
+    }
+    await center.flush()
+    #expect(log.values.count == 1000)
+    #expect(log.values.count { $0 == "post" } <= 64)
+  }
+
+  @Test func busyActorIsHeldOnlyDuringACall() async {
+    let (entered, proceed, freed) = (Gate(), Gate(), Gate())
+    let worker = Holder(Worker(Probe { _ in freed.open() }))
+    center.observe(.number, owner: worker.object) { _, value in
+      log.add("\(value)")
+      entered.open()
+      proceed.block()
+    }
+    center.post(.number, 1)
+    await entered.wait()
+    worker.drop()
+    center.post(.number, 2)
+    proceed.open()
+    await freed.wait()
+    await center.flush()
+    #expect(log.values == ["1"])
+  }
+
+  @Test func chainOfReleasesThatPostRunsToItsEndOnASmallStack() async {
+    let diagnostics = center.collectDiagnostics()
+    @Sendable func schedule(_ remaining: Int) {
+      let job = Probe { _ in
+        guard remaining > 0 else { return log.add("done") }
+        schedule(remaining - 1)
+        center.post(.ping)
+      }
+      center.observe(.ping, once: true, owner: log) { _, _ in job.keep() }
+    }
+    await onThread(stackSize: smallStack) {
+      schedule(5000)
+      center.post(.ping)
+    }
+    await center.flush()
+    #expect(log.values == ["done"])
+    #expect(diagnostics.values.isEmpty)
+  }
+
+  @MainActor @Test func flushDoesNotHangOnAMainActorThatIsBlocked() {
+    center.observe(.ping, owner: log) { _, _ in }
+    blockingOnThread { log.add("\(center.flush(blockingUntil: .distantFuture))") }
+    #expect(log.values == ["true"])
+  }
+
+  @MainActor @Test func releasedOwnerHearsNoMoreWhileItWaitsToBeFreed() async {
+    let owner = Holder(Probe(reportingPlaceTo: log))
+    center.observe(.other, owner: owner.object) { _, _ in }
+    center.observe(.number, owner: owner.object, on: .postingThread) { log.add("\($1)") }
+    blockingOnThread { center.post(.number, 1) }
+    owner.drop()
+    // Another test's thread may hold the lock that this asks under, so it can take a few tries.
+    blockingOnThread { while center.observerCount(for: .number) > 0 { center.post(.number, 2) } }
+    await drainMainQueue()
+    #expect([log.values.first, log.values.last] == ["1", "main"])
+  }
+
+  @MainActor @Test func ownerOfAMainActorHandlerIsFreedThereAsASenderToo() async {
+    let (owner, queue) = (Holder(Probe(reportingPlaceTo: log)), DispatchQueue(label: "test"))
+    center.observe(.other, owner: owner.object) { _, _ in }
+    center.observe("number", owner: log, on: .queue(queue)) { _, _ in }
+    queue.suspend()
+    blockingOnThread { center.post(.number, 0, from: owner.object) }
+    owner.drop()
+    queue.resume()
+    await center.flush()
+    await drainMainQueue()
+    #expect(log.values == ["main"])
+  }
+
+  @Test func valueThatABufferDropsIsFreedUnderNoLock() {
+    let topic = NotifyTopic<Probe>(name: "probe", sticky: true)
+    let recording = center.record(topic.buffered(newest: 2))
+    center.post(
+      topic,
+      Probe { _ in
+        blockingOnThread { center.post(topic, Probe()) }
+        log.add("freed")
+      }
+    )
+    for _ in 0..<2 { center.post(topic, Probe()) }
+    #expect(log.values == ["freed"])
+    #expect(recording.values.count == 2)
+  }
+}

@@ -1,0 +1,85 @@
+import Foundation
+import NotifyCore
+import TestSupport
+import Testing
+
+/// A sticky topic's observers never go back to an older value.
+@Suite(.timeLimit(.minutes(2)), .watchdog) struct StickyOrderTests {
+  let center = NotifyCenter()
+  let log = Log<Int>()
+  let owner = Probe()
+
+  @Test func laterObserversSkipAValueThatAnEarlierOneCorrected() async {
+    center.observe(.state, owner: owner) { if $1 == 1 { center.post(.state, 2, from: $0) } }
+    let logs = [center.collect(.state), center.collect(.state, from: owner)]
+    center.observe(.state, owner: log, on: .background) { $0.add($1) }
+    let stream = center.stream(.state)
+    let everyPost = center.collect(NotifyTopic<Int>(name: "state"))
+    center.post(.state, 1, from: owner)
+    center.post(.state, 3, from: owner)
+    await center.flush()
+    #expect((logs + [log]).map(\.values) == [[2, 3], [2, 3], [2, 3]])
+    #expect(await stream.prefix(2).reduce(into: []) { $0.append($1) } == [2, 3])
+    #expect(everyPost.values == [2, 1, 3])
+  }
+
+  @MainActor @Test func waitingCallDoesNotUndoANewerNestedPost() async {
+    center.observe(.state, owner: log) { $0.add($1) }
+    center.observe(.ping, owner: log) { _, _ in center.post(.state, 2) }
+    blockingOnThread {
+      center.post(.ping)
+      center.post(.state, 1)
+    }
+    await center.flush()
+    #expect(log.values == [2])
+  }
+
+  @Test(arguments: [NotifyTopic.state, .state.latest, .state.buffered(newest: 2)])
+  func posterThatWasHeldUpDoesNotUndoALaterOne(topic: NotifyTopic<Int>) async {
+    let queue = DispatchQueue(label: "test")
+    center.observe(.state, owner: owner) {
+      if $1 == 1 { blockingOnThread { center.post(.state, 2) } }
+    }
+    center.observe(topic, owner: log, on: .queue(queue)) { $0.add($1) }
+    queue.suspend()
+    center.post(.state, 1)
+    queue.resume()
+    await center.flush()
+    #expect(log.values == [2])
+  }
+
+  @Test func racingPostersLeaveEveryoneOnTheLastValue() async {
+    let (worker, recording) = (Worker(), center.record(.state))
+    center.observe(.state, owner: worker) { $0.log.add($1) }
+    center.observe(.state.latest, owner: log) { $0.add($1) }
+    for round in 0..<100 {
+      await race(3) { for step in 0..<5 { center.post(.state, 100 * round + 10 * $0 + step) } }
+      await center.flush()
+      let last = center.lastValue(of: .state)
+      #expect(
+        [worker.log.take().last, log.take().last, recording.values.last] == [last, last, last]
+      )
+    }
+  }
+
+  @Test func registeringCatchesUpOnSoManyValuesAndThenSkipsToTheLatest() {
+    center.post(.state, 0)
+    center.observe(.state, owner: log) { log, value in
+      if value == 0 { blockingOnThread { for value in 1...5000 { center.post(.state, value) } } }
+      log.add(value)
+    }
+    #expect(log.values == Array(0...1024) + [5000])
+  }
+
+  @TaskLocal static var trace = 0
+
+  @Test func postThatRacesTheReplayKeepsItsOwnTaskLocal() {
+    center.propagate(Self.$trace)
+    center.post(.state, 0)
+    center.observe(.state, owner: log) { log, value in
+      if value == 0 { blockingOnThread { Self.$trace.withValue(7) { center.post(.state, 1) } } }
+      log.add(Self.trace)
+    }
+    #expect(log.values == [0, 7])
+  }
+}
