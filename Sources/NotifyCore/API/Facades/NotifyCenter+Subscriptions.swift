@@ -25,6 +25,29 @@ extension NotifyCenter {
     register(handler, topic, sender, priority, once, as: .subscription, fileID, line)
   }
 
+  @MainActor
+  package func addSubscription<Payload, Owner: AnyObject>(
+    of owner: Owner,
+    to topic: MainActorTopic<Payload>,
+    from sender: AnyObject?,
+    priority: Priority,
+    once: Bool,
+    fileID: StaticString,
+    line: UInt,
+    _ handler: @escaping @MainActor (Owner, Payload) -> Void
+  ) -> ObserverToken {
+    register(
+      .unwrapping(for: owner, handler),
+      topic.topic,
+      sender,
+      priority,
+      once,
+      as: .subscription,
+      fileID,
+      line
+    )
+  }
+
   #if canImport(ObjectiveC)
     package func addSubscription<Payload>(
       calling selector: Selector,

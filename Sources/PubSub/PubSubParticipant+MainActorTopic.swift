@@ -1,0 +1,66 @@
+import NotifyCore
+
+// These are disfavored so that `.init(name:)` still means a `NotifyTopic`.
+extension PubSubParticipant {
+  /// Publishes a payload that stays on the main actor.
+  @_disfavoredOverload
+  @MainActor
+  public func publish<Payload>(_ topic: MainActorTopic<Payload>, _ payload: Payload) {
+    notifyCenter.post(topic, payload, from: self)
+  }
+
+  /// Calls `handler` on the main actor with each post, for as long as this participant lives.
+  @_disfavoredOverload
+  @discardableResult
+  @MainActor
+  public func subscribe<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: NotifyCenter.Priority = .normal,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
+    handler: @escaping @MainActor (Self, Payload) -> Void
+  ) -> ObserverToken {
+    notifyCenter.addSubscription(
+      of: self,
+      to: topic,
+      from: sender,
+      priority: priority,
+      once: false,
+      fileID: fileID,
+      line: line,
+      handler
+    )
+  }
+
+  /// Calls `handler` on the main actor with the next post to `topic`.
+  @_disfavoredOverload
+  @discardableResult
+  @MainActor
+  public func subscribeOnce<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    from sender: AnyObject? = nil,
+    priority: NotifyCenter.Priority = .normal,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
+    handler: @escaping @MainActor (Self, Payload) -> Void
+  ) -> ObserverToken {
+    notifyCenter.addSubscription(
+      of: self,
+      to: topic,
+      from: sender,
+      priority: priority,
+      once: true,
+      fileID: fileID,
+      line: line,
+      handler
+    )
+  }
+
+  /// Ends this participant's subscriptions to the topic's name: all, or those made with `sender`.
+  @_disfavoredOverload
+  public func unsubscribe<Payload>(_ topic: MainActorTopic<Payload>, from sender: AnyObject? = nil)
+  {
+    unsubscribe(.named(topic.name), from: sender)
+  }
+}
