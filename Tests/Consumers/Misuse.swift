@@ -31,6 +31,26 @@ protocol LocalDelegate: AnyObject {}
     #if MAIN_ACTOR_STATE_ON_A_QUEUE  // error: main actor-isolated property 'count'
       center.observe(topic, owner: self, on: .queue(.global())) { me, value in me.count = value }
     #endif
+    #if MAIN_ACTOR_STATE_IN_A_BLOCK  // warning: main actor-isolated property 'count'
+      center.addObserver(forName: nil, object: nil, queue: .main) { [weak self] _ in self?.count = 1
+      }
+    #endif
+    #if MAIN_ACTOR_TOPIC_POSTED_ELSEWHERE  // error: .*main actor-isolated instance method 'post
+
+      nonisolated func postElsewhere(_ center: NotifyCenter) {
+        center.post(MainActorTopic(name: "a"), Unchecked())
+      }
+    #endif
+    #if MAIN_ACTOR_TOPIC_OBSERVED_ELSEWHERE  // error: .*main actor-isolated instance method 'observe
+      nonisolated func observeElsewhere(_ center: NotifyCenter) {
+        _ = center.observe(MainActorTopic<Unchecked>(name: "a")) { _ in }
+      }
+    #endif
+    #if MAIN_ACTOR_LIST_USED_ELSEWHERE  // error: .*main actor-isolated instance method 'observerList
+      nonisolated func listElsewhere(_ center: NotifyCenter) {
+        _ = center.observerList(for: LocalDelegate.self)
+      }
+    #endif
     #if DROPPED_TOKEN  // warning: result of call to 'observe.* is unused
       center.observe(topic) { _ in }
     #endif

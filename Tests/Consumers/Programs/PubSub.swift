@@ -1,5 +1,5 @@
+import Observation
 import PubSub
-import Registration
 
 // `@Observable` shows that the package's own names get in nobody's way.
 @MainActor @Observable final class CartModel: PubSubParticipant {

@@ -1,0 +1,113 @@
+// Each call must compile in every language mode, and pick the overload that its check expects.
+
+import Foundation
+import PriorityTasks
+import PubSub
+import TypedObservers
+
+final class Episode {}
+
+nonisolated enum Trace {
+  @TaskLocal static var id = 0
+}
+
+extension NotifyTopic<Int> {
+  nonisolated static let number = NotifyTopic(name: "number")
+}
+
+extension NotifyTopic<Void> {
+  nonisolated static let ping = NotifyTopic(name: "ping")
+}
+
+extension MainActorTopic<Episode> {
+  static let selected = MainActorTopic(name: "episode.selected")
+}
+
+@MainActor protocol PlayerDelegate: AnyObject {}
+
+actor Uploader: PubSubParticipant {
+  var count = 0
+
+  func start(_ center: NotifyCenter) {
+    center.observe(.number.buffered(newest: 10), owner: self) { me, value in me.count += value }
+    center.observe(.number, owner: self) { me, _ in try await me.upload() }
+    subscribe(.number) { me, _ in try await me.upload() }
+    center.tasks(for: .number).add("upload", timeout: .seconds(9), owner: self) { me, _ in
+      try await me.upload()
+    }
+  }
+
+  func upload() async throws {}
+}
+
+@MainActor final class Screen: PubSubParticipant, PlayerDelegate {
+  let notifyCenter = NotifyCenter()
+  var calls = 0
+
+  func load() async throws {}
+
+  /// Released calls. A synchronous handler runs inside the post, and an async one would not.
+  func releasedCallsKeepTheirMeaning() async throws {
+    let center = notifyCenter
+    let tokens = [
+      center.observe(.number) { _ in self.calls += 1 }, center.observe(.ping) { self.calls += 1 },
+    ]
+    center.observe(.number, owner: self) { me, _ in me.calls += 1 }
+    center.observe(.init(name: "number"), owner: self) { (me, _: Int) in me.calls += 1 }
+    subscribe("number") { me, _ in me.calls += 1 }
+    subscribeOnce(.ping) { me, _ in me.calls += 1 }
+    center.tasks(for: .number).add("count") { _ in self.calls += 1 }
+    publish(.init(name: "number"), 1)
+    center.post(.ping)
+    precondition(calls == 7)
+
+    Task { center.post(.ping) }
+    try await center.next(.ping) { true }
+    let flush = center.flush
+    await flush()
+    await Task(operation: flush).value
+    await Task.detached(operation: center.flush).value
+    let addObserver = center.addObserver(forName:object:queue:fileID:line:using:)
+    let name = Notification.Name("block")
+    center.removeObserver(addObserver(name, nil, nil, #fileID, #line) { _ in })
+    center.removeObserver(center.addObserver(forName: name, object: nil, queue: .main) { _ in })
+    for token in tokens { token.cancel() }
+  }
+
+  func newCallsCompile() async throws {
+    let center = notifyCenter
+    let (id, name) = (7, Notification.Name("legacy"))
+    center.propagate(Trace.$id)
+    center.observe(.number.filter { $0 == id }.latest, owner: self) { me, value in me.calls += value
+    }
+    center.observe(.ping.debounced(for: .milliseconds(300)).unique, owner: self) { me, _ in
+      me.calls += 1
+    }
+    center.observe(.anyOf(.number, .ping, .named(name)), owner: self) { me, event in
+      me.calls += event.name.count
+    }
+    center.observe(.number, owner: self) { me, _ in try await me.load() }
+    center.observe(.ping) { try await self.load() }.cancel()
+    subscribeOnce(.number.latest) { me, _ in try await me.load() }
+    center.observe(.selected, owner: Episode()) { me, episode in print(me === episode) }
+    subscribe(.selected) { me, _ in me.calls += 1 }
+    publish(.selected, Episode())
+    center.observerList(for: PlayerDelegate.self).add(self)
+    center.tasks(for: .ping).add("load", timeout: .seconds(10)) { try await self.load() }
+    center.tasks(for: .ping).cancelPendingRuns()
+
+    let recording = center.record(.number)
+    let report = try await center.postAndWait(.number, id)
+    let reply = try await center.next(
+      .number,
+      timeout: .seconds(60),
+      after: { center.post(.number, 8) }
+    )
+    try await center.waitUntilIdle(timeout: .seconds(60))
+    precondition(report.failures.isEmpty && recording.values == [id, reply])
+  }
+}
+
+try await Screen().releasedCallsKeepTheirMeaning()
+try await Screen().newCallsCompile()
+print("Overloads works")
