@@ -21,12 +21,12 @@ struct Settings {
     while let argument = arguments.popFirst() {
       if argument == "--seed", let value = arguments.popFirst().flatMap(UInt64.init) {
         seed = value
-      } else if ["mixed", "suspension", "memory"].contains(argument) {
+      } else if ["mixed", "delivery", "suspension", "memory"].contains(argument) {
         phases.append(argument)
       } else if let value = Double(argument), value > 0, value.isFinite {
         seconds = value
       } else {
-        print("usage: Scripts/stress [SECONDS] [--seed N] [mixed] [suspension] [memory]")
+        print("usage: Scripts/stress [SECONDS] [--seed N] [mixed] [delivery] [suspension] [memory]")
         exit(2)
       }
     }

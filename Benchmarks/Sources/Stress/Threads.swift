@@ -8,7 +8,7 @@ struct JoinableThread {
     init(_ run: @escaping () -> Void) { self.run = run }
   }
 
-  private(set) var handle: pthread_t = .init()
+  private(set) var handle: pthread_t = pthread_t()
 
   init(_ body: @escaping @Sendable () -> Void) {
     let status: Int32 = pthread_create(
@@ -38,11 +38,18 @@ private let exitKey: pthread_key_t = {
 }()
 
 /// Blocks the calling thread until `work` is done.
-func wait(for work: @escaping @Sendable () async -> Void) {
+func wait(
+  fileID: StaticString = #fileID,
+  line: UInt = #line,
+  for work: @escaping @Sendable () async -> Void
+) {
   let done: DispatchSemaphore = .init(value: 0)
   Task.detached {
     await work()
     done.signal()
   }
-  check(done.wait(timeout: .now() + 120) == .success, "async work did not finish")
+  check(
+    done.wait(timeout: .now() + 120) == .success,
+    "the async work at \(fileID):\(line) did not finish"
+  )
 }

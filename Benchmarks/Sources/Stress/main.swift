@@ -1,6 +1,11 @@
 let settings: Settings = .current
 print("stress: seed \(settings.seed)")
 if settings.includes("mixed") { runMixedPhase(seconds: settings.seconds) }
+if settings.includes("delivery") { runDeliveryPhase(seconds: settings.seconds) }
 if settings.includes("suspension") { runSuspensionPhase(seconds: max(2, settings.seconds / 10)) }
-if settings.includes("memory") { runMemoryPhase() }
+if settings.includes("memory") {
+  runMemoryPhase()
+  checkMemoryBehindAStalledConsumer()
+  checkCallsAfterOwnersDie()
+}
 print("stress: passed")
