@@ -5,7 +5,7 @@ struct Chart {
   let title: String
   let bars: [(label: String, speedup: Double)]
 
-  private let left: Double = 270
+  private let left: Double = 290
   private let width: Double = 760
   private let top: Double = 52
   private let rowHeight: Double = 26
@@ -39,7 +39,9 @@ struct Chart {
   }
 
   private func x(_ speedup: Double) -> Double {
+    let smallest: Double = min(1, bars.map(\.speedup).min() ?? 1)
     let largest: Double = max(100, bars.map(\.speedup).max() ?? 0)
-    return (left + (width - left - 64) * log(speedup) / log(largest)).rounded()
+    return (left + (width - left - 64) * log(speedup / smallest) / log(largest / smallest))
+      .rounded()
   }
 }

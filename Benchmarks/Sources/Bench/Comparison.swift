@@ -1,117 +1,244 @@
 import Foundation
+import TypedObservers
 
 /// One piece of work, against one rival.
-struct Comparison {
+@MainActor struct Comparison {
   let work: String
   let rival: String
-  /// The speed-up that the package must keep, and the one it aims for.
-  let goal: (required: Double, aim: Double)
+  /// Whether the chart shows it.
+  var isHeadline: Bool = false
   let contestants: () -> [Contestant]
 
-  static func all(bulkCount: Int) -> [Comparison] {
-    func row(
-      _ work: String,
-      _ rival: String,
-      _ required: Double,
-      _ aim: Double,
-      _ ours: @autoclosure @escaping () -> Contestant,
-      _ theirs: @autoclosure @escaping () -> Contestant
-    ) -> Comparison {
-      Comparison(work: work, rival: rival, goal: (required, aim)) { [ours(), theirs()] }
-    }
-    func againstFoundation(
-      _ work: String,
-      _ required: Double,
-      _ aim: Double,
-      _ scene: @escaping (Int) -> Scene,
-      _ count: Int = 10
-    ) -> Comparison {
-      row(
-        work,
+  /// The paths that apps take, on the default center.
+  static var everyday: [Comparison] {
+    let posts: [[Comparison]] = [
+      scenes(
+        "main-actor owners",
+        "`queue: .main`",
+        Scene.screens,
+        Scene.foundationScreens,
+        isHeadline: true
+      ),
+      scenes("main-actor owners", "`MainActorMessage`", Scene.screens, Scene.foundationMessages),
+      scenes(
+        "string publish to main-actor owners",
+        "`queue: .main`",
+        Scene.subscribedScreens,
+        Scene.foundationScreens,
+        isHeadline: true
+      ),
+      scenes(
+        "nonisolated owners",
         "Foundation",
-        required,
-        aim,
-        scene(count).onOneThread,
-        Scene.foundation(count).onOneThread
-      )
-    }
-    let mutexGoals: [(count: Int, required: Double, aim: Double)] = [
-      (1, 2, 4), (10, 1.3, 2), (100, 1, 2),
+        { Scene.listeners($0) },
+        Scene.foundationListeners,
+        isHeadline: true
+      ),
+      scenes(
+        "string publish to nonisolated owners",
+        "Foundation",
+        Scene.subscribedListeners,
+        Scene.foundationListeners
+      ),
+      scenes(
+        "sticky post",
+        "Foundation",
+        { Scene.listeners($0, sticky: true) },
+        Scene.foundationListeners
+      ),
+      scenes(
+        "with `filter`",
+        "Foundation",
+        { Scene.listeners($0) { $0.filter { $0 >= 0 } } },
+        Scene.foundationListeners
+      ),
+      scenes(
+        "with `from:`",
+        "Foundation",
+        { Scene.listeners($0, from: Listener(.default, Tally(observers: 1).counter(0))) },
+        Scene.foundationListeners
+      ),
+      scenes(
+        "beside an `.all` observer",
+        "Foundation",
+        Scene.listenersBesideAWildcard,
+        Scene.foundationListeners
+      ),
+      scenes(
+        "post(name:)",
+        "Foundation",
+        { Scene.foundationStyle($0, postsHere: true) },
+        Scene.foundationListeners,
+        isHeadline: true
+      ),
+      scenes(
+        "a Foundation post heard here",
+        "Foundation",
+        { Scene.foundationStyle($0, postsHere: false) },
+        Scene.foundationListeners
+      ),
+      bursts("burst to the main actor", "Foundation with `async`", .mainActor),
+      bursts("burst to a serial queue", "Foundation with `async`", .serialQueue),
+      bursts("burst to actors", "Foundation with a `Task` each", .actor),
+      bursts("burst to async handlers", "Foundation with consumer tasks", .asyncHandler),
+      bursts("burst to async tasks", "Foundation with a consumer task", .asyncTask),
+      [1, 10].map { count in
+        row(
+          "burst with `latest`, \(count)",
+          "Foundation with `async`",
+          Bursts.latest(count),
+          Bursts.foundation(.mainActor, count)
+        )
+      },
     ]
-    let bulk: String = bulkCount.formatted()
-
-    let typed: [Comparison] = [1, 10, 100].map {
-      againstFoundation("typed post to \($0)", 40, 100, Scene.typed, $0)
-    }
-    let owned: [Comparison] = [1, 10, 100].map {
-      againstFoundation("typed post to \($0) with weak owners", 10, 25, Scene.owned, $0)
-    }
-    let mutex: [Comparison] = mutexGoals.map { count, required, aim in
+    return posts.flatMap { $0 } + [
       row(
-        "typed post to \(count)",
-        "mutex",
-        required,
-        aim,
-        Scene.typed(count).onOneThread,
-        Scene.mutex(count).onOneThread
-      )
-    }
-    let others: [Comparison] = [
-      againstFoundation("notify 10 protocol observers", 10, 25, Scene.protocolObservers),
-      againstFoundation("post to 10 priority tasks", 10, 25, Scene.tasks),
-      againstFoundation("string publish with data to 10", 5, 15, Scene.subscribers),
-      againstFoundation("post(name:object:userInfo:) to 10", 1, 2, Scene.foundationSpellings),
+        "`postAndWait` to an actor",
+        "Foundation with a reply",
+        Bursts.awaited(throughCenter: true),
+        Bursts.awaited(throughCenter: false)
+      ),
+      row(
+        "a screen's life, among others",
+        "Foundation",
+        Lifetimes.ourScreen(isAlone: false),
+        Lifetimes.theirScreen(isAlone: false),
+        isHeadline: true
+      ),
+      row(
+        "a screen's life, alone",
+        "Foundation",
+        Lifetimes.ourScreen(isAlone: true),
+        Lifetimes.theirScreen(isAlone: true)
+      ),
+      row(
+        "an empty `ObserverList`",
+        "a `NotificationCenter`",
+        Lifetimes.making(ObserverList<any Listening>.init),
+        Lifetimes.making(NotificationCenter.init)
+      ),
+      row(
+        "two threads, 10 ownerless",
+        "one thread",
+        Scene.ownerlessOnDefault(10).onBothCores,
+        Scene.ownerlessOnDefault(10).onEachCoreInTurn
+      ),
+    ]
+  }
+
+  /// The best case, and the core's own mechanisms, on private centers.
+  static func onPrivateCenters(bulkCount: Int) -> [Comparison] {
+    let bulk: String = bulkCount.formatted()
+    let posts: [[Comparison]] = [
+      scenes(
+        "no owners",
+        "Foundation",
+        Scene.typed,
+        Scene.foundation,
+        counts: [1, 10, 100],
+        isHeadline: true
+      ),
+      scenes("no owners", "mutex", Scene.typed, Scene.mutex, counts: [1, 10, 100]),
+      scenes("weak owners", "Foundation", Scene.owned, Scene.foundation, counts: [1, 10, 100]),
+      scenes(
+        "protocol observers",
+        "Foundation",
+        Scene.protocolObservers,
+        Scene.foundation,
+        counts: [10]
+      ),
+      scenes("priority tasks", "Foundation", Scene.tasks, Scene.foundation, counts: [10]),
+      scenes(
+        "string publish with data",
+        "Foundation",
+        Scene.subscribers,
+        Scene.foundation,
+        counts: [10]
+      ),
+      scenes(
+        "post(name:object:userInfo:)",
+        "Foundation",
+        Scene.foundationSpellings,
+        Scene.foundation,
+        counts: [10]
+      ),
+    ]
+    return posts.flatMap { $0 } + [
       row(
         "add, then cancel, \(bulk)",
         "Foundation",
-        1,
-        2,
         Registrations.typed(bulkCount).addThenCancel,
         Registrations.foundation(bulkCount).addThenCancel
       ),
       row(
         "the same, in 4 mixed priorities",
         "Foundation",
-        1,
-        2,
         Registrations.typed(bulkCount, priorities: 4).addThenCancel,
         Registrations.foundation(bulkCount).addThenCancel
       ),
-    ]
-    let concurrent: [Comparison] = [
       row(
         "post to 10 while a thread adds and cancels",
         "mutex",
-        3,
-        10,
         Scene.typed(10).underChurn,
         Scene.mutex(10).underChurn
       ),
       row(
         "two threads posting to 10",
         "one thread",
-        1.7,
-        2,
         Scene.typed(10).onBothCores,
         Scene.typed(10).onEachCoreInTurn
       ),
       row(
         "post among 10,000 names and 10,000 senders",
         "the post alone",
-        0.7,
-        1,
         Scene.filtered(crowd: 10_000).onOneThread,
         Scene.filtered(crowd: 0).onOneThread
       ),
       row(
         "\(bulk) posts in order to an actor",
         "a Task for each",
-        2,
-        5,
         ActorDelivery.throughCenter(bulkCount),
         ActorDelivery.throughTasks(bulkCount)
       ),
     ]
-    return typed + owned + others + mutex + concurrent
+  }
+
+  private static func row(
+    _ work: String,
+    _ rival: String,
+    _ ours: @autoclosure @escaping () -> Contestant,
+    _ theirs: @autoclosure @escaping () -> Contestant,
+    isHeadline: Bool = false
+  ) -> Comparison {
+    Comparison(work: work, rival: rival, isHeadline: isHeadline) { [ours(), theirs()] }
+  }
+
+  private static func scenes(
+    _ work: String,
+    _ rival: String,
+    _ ours: @escaping @MainActor (Int) -> Scene,
+    _ theirs: @escaping @MainActor (Int) -> Scene,
+    counts: [Int] = [1, 10],
+    isHeadline: Bool = false
+  ) -> [Comparison] {
+    counts.map { count in
+      row(
+        "\(work), \(count)",
+        rival,
+        ours(count).onOneThread,
+        theirs(count).onOneThread,
+        isHeadline: isHeadline
+      )
+    }
+  }
+
+  private static func bursts(
+    _ work: String,
+    _ rival: String,
+    _ target: Bursts.Target
+  ) -> [Comparison] {
+    [1, 10].map { count in
+      row("\(work), \(count)", rival, Bursts.ours(target, count), Bursts.foundation(target, count))
+    }
   }
 }

@@ -30,9 +30,10 @@ struct Contest {
 
   func nanoseconds(_ contestant: Int) -> Double { Self.median(times[contestant]) * 1e9 }
 
-  /// How many times as fast `contestant` is: the median of the rounds' ratios.
-  func speedup(of contestant: Int = 0, over rival: Int) -> Double {
-    Self.median(zip(times[rival], times[contestant]).map(/))
+  /// The first two contestants' nanoseconds, in the round whose ratio is the median.
+  func medianRound() -> (ours: Double, theirs: Double) {
+    let rounds: [(Double, Double)] = zip(times[0], times[1]).sorted { $0.0 / $0.1 < $1.0 / $1.1 }
+    return (rounds[rounds.count / 2].0 * 1e9, rounds[rounds.count / 2].1 * 1e9)
   }
 
   private static func calibrate(_ contestant: Contestant, to target: Double) -> Int {
@@ -77,4 +78,23 @@ final class Shared: Sendable {
   func spin(until expected: Int) {
     while value.load(ordering: .acquiring) != expected { sched_yield() }
   }
+}
+
+/// The processor time of all threads, for work that moves between them.
+func processorSeconds(_ body: () -> Void) -> Double {
+  let start: clock_t = clock()
+  body()
+  return Double(clock() - start) / Double(CLOCKS_PER_SEC)
+}
+
+/// Runs the blocks that are on the main queue. Call it on the main thread.
+func serveMainQueue() {
+  // A run loop with no source returns at once, without serving the main queue.
+  let timer: Timer = .scheduledTimer(withTimeInterval: 3600, repeats: true) { _ in }
+  let isServed: Shared = .init()
+  DispatchQueue.main.async { isServed.value.store(1, ordering: .relaxed) }
+  while isServed.value.load(ordering: .relaxed) == 0 {
+    _ = RunLoop.main.run(mode: .default, before: .distantFuture)
+  }
+  timer.invalidate()
 }

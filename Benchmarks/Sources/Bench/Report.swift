@@ -1,42 +1,34 @@
 import Foundation
+import NotifyCore
 
 /// Measures, and prints Markdown tables.
-struct Report {
+@MainActor struct Report {
   let effort: Contest.Effort
   let bulkCount: Int
 
   /// Returns the speed-ups, for the chart.
-  func printComparisons(matching filter: String?) -> [(Comparison, speedup: Double)] {
-    printHeader("Work", "Against", "Ours, ns", "Theirs, ns", "Speed-up", "Required", "Aim")
-    return Comparison.all(bulkCount: bulkCount)
-      .filter { filter.map("\($0.work) \($0.rival)".contains) ?? true }
-      .map { comparison in
-        let contest: Contest = .init(comparison.contestants(), effort)
-        let speedup: Double = contest.speedup(over: 1)
-        printRow([
-          comparison.work, comparison.rival, rounded(contest.nanoseconds(0)),
-          rounded(contest.nanoseconds(1)), "**\(rounded(speedup))×**",
-          "\(comparison.goal.required.formatted())×"
-            + (speedup < comparison.goal.required ? " (missed)" : ""),
-          "\(comparison.goal.aim.formatted())×",
-        ])
-        return (comparison, speedup)
-      }
+  func printComparisons(
+    _ comparisons: [Comparison],
+    matching filter: String?
+  ) -> [(Comparison, speedup: Double)] {
+    printHeader("Work, observers", "Against", "Ours, ns", "Theirs, ns", "Speed-up")
+    return comparisons.filter { filter.map("\($0.work) \($0.rival)".contains) ?? true }.map {
+      comparison in
+      let times: (ours: Double, theirs: Double) = Contest(comparison.contestants(), effort)
+        .medianRound()
+      // So that what this row leaves behind is not swept during the next.
+      _ = NotifyCenter.default.flush(blockingUntil: .distantFuture)
+      let speedup: Double = times.theirs / times.ours
+      printRow([
+        comparison.work, comparison.rival, rounded(times.ours), rounded(times.theirs),
+        "**\(rounded(speedup))×**",
+      ])
+      return (comparison, speedup)
+    }
   }
 
   func printPostsByAudience() {
-    printHeader(
-      "Observers",
-      "Threads",
-      "Ours, ns",
-      "Floor, ns",
-      "Mutex, ns",
-      "Foundation, ns",
-      "Against floor",
-      "Against mutex",
-      "Against Foundation",
-      "Against one thread"
-    )
+    printHeader("Observers", "Threads", "Ours, ns", "Floor, ns", "Mutex, ns", "Foundation, ns")
     for observers in [0, 1, 10, 100, 1_000] {
       let scenes: [Scene] = [Scene.typed, Scene.floor, Scene.mutex, Scene.foundation].map {
         $0(observers)
@@ -46,11 +38,10 @@ struct Report {
         effort
       )
       for ours in [0, scenes.count] {
-        let times: [String] = (0...3).map { rounded(contest.nanoseconds(ours + $0)) }
-        let ratios: [String] = [ours + 1, ours + 2, ours + 3, 0].map {
-          $0 == ours ? "" : rounded(contest.speedup(of: ours, over: $0)) + "×"
-        }
-        printRow([observers.formatted(), ours == 0 ? "1" : "2"] + times + ratios)
+        printRow(
+          [observers.formatted(), ours == 0 ? "1" : "2"]
+            + (0...3).map { rounded(contest.nanoseconds(ours + $0)) }
+        )
       }
     }
   }
@@ -62,6 +53,12 @@ struct Report {
       ("the same, with weak owners", Scene.owned(10).allocationsPerPost, 0),
       ("the same, with a sender filter", Scene.filtered(crowd: 10).allocationsPerPost, 0),
       ("the same, to priority tasks", Scene.tasks(10).allocationsPerPost, 0),
+      ("the same, to main-actor owners", Scene.screens(10).allocationsPerPost, 0),
+      (
+        "the same, with a filter", Scene.listeners(10) { $0.filter { $0 >= 0 } }.allocationsPerPost,
+        0
+      ),
+      ("the same, on a sticky topic", Scene.listeners(10, sticky: true).allocationsPerPost, 2),
       ("allocations in notify to 10", Scene.protocolObservers(10).allocationsPerPost, 0),
       ("allocations in a string publish to 10", Scene.subscribers(10).allocationsPerPost, 1),
       ("allocations in Foundation's post to 10", Scene.foundation(10).allocationsPerPost, nil),

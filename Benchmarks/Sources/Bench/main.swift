@@ -21,11 +21,13 @@ let report: Report =
   : Report(effort: .init(rounds: 21, secondsPerTurn: 0.03), bulkCount: 100_000)
 if isQuick { print("A quick run shows that the benchmark works. Its timings mean little.") }
 
-let results: [(Comparison, speedup: Double)] = report.printComparisons(matching: values["--only"])
+let results: [(Comparison, speedup: Double)] = [
+  Comparison.everyday, Comparison.onPrivateCenters(bulkCount: report.bulkCount),
+].flatMap { report.printComparisons($0, matching: values["--only"]) }
 if let path = values["--chart"] {
   let chart: Chart = .init(
     title: "Times as fast as Foundation's NotificationCenter on Linux (log scale)",
-    bars: results.filter { $0.0.rival == "Foundation" }.map { ($0.work, $1) }
+    bars: results.filter(\.0.isHeadline).map { ($0.work, $1) }
   )
   try chart.svg.write(toFile: path, atomically: true, encoding: .utf8)
 }
