@@ -11,7 +11,8 @@ extension NotifyTopic<Int> {
   init(settings: UserDefaults) {
     notifyCenter.addObserver(self, for: ProfileObserver.self)
     subscribe("cart.changed") { me, event in me.show("cart is \(event.data as? [String] ?? [])") }
-    subscribe(.teaInStock) { me, count in me.show("\(count) tins of tea left") }
+    // A burst of counts is one call, with the newest.
+    subscribe(.teaInStock.latest) { me, count in me.show("\(count) tins of tea left") }
     // Foundation posts this one.
     subscribe(.named(UserDefaults.didChangeNotification), from: settings) { me, _ in
       me.show("settings changed")

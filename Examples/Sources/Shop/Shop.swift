@@ -10,7 +10,7 @@ import PriorityTasks
     let shop: Shop = .init()
     await shop.signIn()
     try await shop.browse()
-    await shop.checkOut()
+    try await shop.checkOut()
   }
 
   private func signIn() async {
@@ -32,34 +32,46 @@ import PriorityTasks
     print("A screen hears a protocol call, an actor, a background thread and Foundation:")
     account.rename(to: "oolong_fan")
     await cart.add("scones")
-    await postStockFromTheWarehouse([3, 2])
+    await center.flush()
+    postStockFromTheWarehouse([5, 4, 3, 2])
+    await center.flush()
     settings.setPersistentDomain(["currency": "EUR"], forName: suite)
     withExtendedLifetime(screen) { print("Leaving the screen ends its subscriptions:") }
   }
 
-  private func checkOut() async {
-    await postStockFromTheWarehouse([1])
+  private func checkOut() async throws {
+    postStockFromTheWarehouse([1])
+    await center.flush()
     print("  observers of stock: \(center.observerCount(for: .teaInStock))")
 
     let tasks: TaskList<User> = center.tasks(for: .checkout)
-    tasks.add("charge", onFailure: .stop) { _ in try await charge() }
+    tasks.add("charge", onFailure: .stop, timeout: .seconds(10)) { _ in try await charge() }
     tasks.add("ship", priority: .low) { _ in print("  ship: on its way") }
 
     print("Checking out awaits a task list, which stops at a failure:")
     let report: TaskReport = await tasks.run(User(name: "oolong_fan"))
     for failure in report.failures { print("  \(failure.name) failed: \(failure.error)") }
     print("  completed \(report.completed), skipped \(report.skipped)")
+
+    print("Paying another way awaits the post itself, with its tasks and async handlers:")
+    let mailer: Mailer = .init()
+    tasks.add("charge") { _ in print("  charge: paid by voucher") }
+    let outcome: NotifyCenter.PostReport = try await center.postAndWait(
+      .checkout,
+      User(name: "oolong_fan")
+    )
+    print(
+      "  \(outcome.handledCount) ran, \(outcome.failures.count) failed, mailed \(await mailer.sent)"
+    )
   }
 
   private func charge() async throws { throw PaymentDeclined() }
 
-  private func postStockFromTheWarehouse(_ counts: [Int]) async {
-    await withCheckedContinuation { [center] posted in
-      Thread.detachNewThread {
-        for count in counts { center.post(.teaInStock, count) }
-        posted.resume()
-      }
+  /// Posts from another thread while the main actor is busy, as it is while it draws.
+  private func postStockFromTheWarehouse(_ counts: [Int]) {
+    let warehouse: BlockOperation = .init { [center] in
+      for count in counts { center.post(.teaInStock, count) }
     }
-    await center.flush()
+    OperationQueue().addOperations([warehouse], waitUntilFinished: true)
   }
 }
