@@ -182,6 +182,22 @@ import Testing
     #expect(!token.isActive)
   }
 
+  @Test func threadThatPostedKeepsNothingOfAReleasedCenter() {
+    weak var bridged: NotificationCenter?
+    do {
+      let foundation = NotificationCenter()
+      bridged = foundation
+      let center = NotifyCenter(bridging: foundation)
+      // Not a name, whose Foundation observer would be removed later, in the background.
+      let token = center.observe(.all) { _ in }
+      // Enough for the thread to keep the center's table for its next post.
+      for number in 0..<100 { center.post(.number, number) }
+      #expect(bridged != nil)
+      withExtendedLifetime((center, token)) {}
+    }
+    #expect(bridged == nil)
+  }
+
   @Test func capturesDeinitMayCallTheCenter() {
     let heard = center.collect(.other)
     let probe = Holder(

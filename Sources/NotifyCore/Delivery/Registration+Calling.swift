@@ -43,7 +43,8 @@ extension Registration {
   final func holdSender(of post: inout Post, asEvent: Bool) -> AnyObject? {
     guard post.options.senderKey != .none, asEvent || senderFilter != nil else { return nil }
     let isMainBound: Bool =
-      post.isOnMainActor || channel?.registry.mayOwnMainActorHandler(post.options.senderKey) == true
+      post.isOnMainActor
+      || channel?.registry?.mayOwnMainActorHandler(post.options.senderKey) == true
     if isMainBound, asEvent { post.event.freeSenderOnMainActor() }
     return senderFilter?.holdObject(onMainActor: isMainBound)
   }

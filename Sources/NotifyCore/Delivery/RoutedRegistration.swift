@@ -200,7 +200,7 @@ final class RoutedRegistration<Payload: Sendable>: CallTarget, @unchecked Sendab
     guard claimsWhenPosted ? claim() : isActive else { return }
     guard let lane else { return callOnAwaitedQueue(payload, sticky, post.options.receipt) }
     // Later posts need not pass it again and again while its call waits.
-    if claimsWhenPosted { channel?.registry.unlinkSoon(self) }
+    if claimsWhenPosted { channel?.registry?.unlinkSoon(self) }
     let sender: AnyObject? = holdSender(of: &post, asEvent: Payload.self == NotifyEvent.self)
     let call: HandlerCall = .init(
       .init(payload: payload, center: post.reporter, sender: sender),

@@ -14,8 +14,8 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
 
   let key: TopicKey
   let sender: SenderKey
-  /// A cycle, which `Registry.removeAll` breaks.
-  let registry: Registry
+  /// Weak, because an idle thread may keep the channels of a center that has been released.
+  private(set) weak var registry: Registry?
   var topic: Topic = .init()
 
   init(key: TopicKey, sender: SenderKey, registry: Registry) {

@@ -124,11 +124,11 @@ class Registration: CallableElement, @unchecked Sendable {
   final func markEnded() -> Bool { insertFlags(Flag.ended) & Flag.ended == 0 }
 
   /// Ends the registration, and waits for the registry's lock to unlink it.
-  final func cancel() { channel?.registry.write { $0.remove(self, afterUnlock: &$1) } }
+  final func cancel() { channel?.registry?.write { $0.remove(self, afterUnlock: &$1) } }
 
   /// Ends the registration from inside a post, which must not wait for the lock.
   final func expire() {
-    if markEnded() { channel?.registry.unlinkSoon(self) }
+    if markEnded() { channel?.registry?.unlinkSoon(self) }
   }
 
   /// Ends the registration, unless its owner only waits for the main actor to free it. A weak

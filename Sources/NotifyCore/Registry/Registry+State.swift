@@ -105,7 +105,7 @@ extension Registry {
 
     /// Takes `registration` out of what posts see.
     private mutating func unlist(_ registration: Registration, afterUnlock: inout AfterUnlock) {
-      guard let channel = registration.channel,
+      guard let channel = registration.channel, let registry = channel.registry,
         let main = channel.sender == .none ? channel : self.channel(channel.key)
       else { return }
       clock += 1
@@ -116,11 +116,11 @@ extension Registry {
       }
       if channel !== main, channel.isEmpty {
         main.topic.senderChannels.removeAndShrink(channel.sender)
-        channels.vacate(channel, in: channel.registry.channels)
+        channels.vacate(channel, in: registry.channels)
       }
       if main.isEmpty {
-        channels.vacate(main, in: main.registry.channels)
-        if main.key.isAll { main.registry.hasWildcards.set(false) }
+        channels.vacate(main, in: registry.channels)
+        if main.key.isAll { registry.hasWildcards.set(false) }
       }
     }
 

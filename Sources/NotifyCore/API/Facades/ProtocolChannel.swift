@@ -10,6 +10,12 @@ package struct ProtocolChannel: Sendable {
     let registry: Registry = .init()
 
     deinit { registry.removeAll() }
+
+    /// Out of line, where the compiler borrows the registry and doesn't retain it.
+    @inline(never)
+    func notify<Observer>(_ call: (Observer) throws -> Void) rethrows {
+      try registry.notifyObservers(on: .current, reporter: NotifyCenter.default.dispatcher, call)
+    }
   }
 
   private enum Storage {
@@ -92,7 +98,7 @@ package struct ProtocolChannel: Sendable {
   }
 
   package func notify<Observer>(_ call: (Observer) throws -> Void) rethrows {
-    // Not through `registry`, whose retain is slow once a timer holds it weakly.
+    // Not through `registry`, whose retain is slow because channels hold it weakly.
     switch storage {
     case .center(let dispatcher):
       try dispatcher.registry.notifyObservers(
@@ -101,7 +107,7 @@ package struct ProtocolChannel: Sendable {
         call
       )
     case .own(let reference):
-      try reference.value?.registry.notifyObservers(on: .current, reporter: reporter, call)
+      try reference.value?.notify(call)
     }
   }
 
