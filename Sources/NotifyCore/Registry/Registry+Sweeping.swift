@@ -21,7 +21,7 @@ struct Sweeper: ~Copyable, Sendable {
   /// Where a registry with no scheduler goes on.
   fileprivate let position: AtomicCounter = .init()
 
-  /// Lets go of what it has, which leads back to the registry.
+  /// Frees what it has along with the center, since queued work may keep the registry for longer.
   func close() { _ = lingering.takeAll() }
 }
 
