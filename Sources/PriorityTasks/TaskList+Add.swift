@@ -100,13 +100,7 @@ extension TaskList {
     _ fileID: StaticString,
     _ line: UInt
   ) {
-    channel.add(
-      handler,
-      name: name,
-      priority: priority,
-      stopsList: onFailure.stopsList,
-      fileID: fileID,
-      line: line
-    )
+    let options: ObserverOptions = .init(.task, nil, priority, fileID, line)
+    channel.add(handler, name: name, stopsList: onFailure.stopsList, options)
   }
 }

@@ -14,14 +14,8 @@ extension TaskList {
     line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Payload) async throws -> Void
   ) {
-    TaskList(channel: channel.limitingNewTasks(to: timeout)).register(
-      Handler(awaiting: task),
-      name,
-      priority,
-      onFailure,
-      fileID,
-      line
-    )
+    TaskList(channel: channel.limitingNewTasks(to: timeout))
+      .register(Handler(awaiting: task), name, priority, onFailure, fileID, line)
   }
 
   /// Adds an async task with a timeout, which lasts until it is removed or `owner` is gone.
@@ -37,14 +31,8 @@ extension TaskList {
     @_inheritActorContext task:
       @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
   ) {
-    TaskList(channel: channel.limitingNewTasks(to: timeout)).register(
-      Handler(owner: owner, awaiting: task),
-      name,
-      priority,
-      onFailure,
-      fileID,
-      line
-    )
+    TaskList(channel: channel.limitingNewTasks(to: timeout))
+      .register(Handler(owner: owner, awaiting: task), name, priority, onFailure, fileID, line)
   }
 
   /// Adds an async task with a timeout, which runs on the actor `owner`.
@@ -58,13 +46,7 @@ extension TaskList {
     line: UInt = #line,
     task: @escaping @Sendable (isolated Owner, Payload) async throws -> Void
   ) {
-    TaskList(channel: channel.limitingNewTasks(to: timeout)).register(
-      Handler(actor: owner, awaiting: task),
-      name,
-      priority,
-      onFailure,
-      fileID,
-      line
-    )
+    TaskList(channel: channel.limitingNewTasks(to: timeout))
+      .register(Handler(actor: owner, awaiting: task), name, priority, onFailure, fileID, line)
   }
 }

@@ -19,16 +19,8 @@ extension PubSubParticipant {
     line: UInt = #line,
     handler: @escaping @MainActor (Self, Payload) -> Void
   ) -> ObserverToken {
-    notifyCenter.addSubscription(
-      of: self,
-      to: topic,
-      from: sender,
-      priority: priority,
-      once: false,
-      fileID: fileID,
-      line: line,
-      handler
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
+    return notifyCenter.add(handler, of: self, to: topic, options)
   }
 
   /// Calls `handler` on the main actor with the next post to `topic`.
@@ -42,16 +34,8 @@ extension PubSubParticipant {
     line: UInt = #line,
     handler: @escaping @MainActor (Self, Payload) -> Void
   ) -> ObserverToken {
-    notifyCenter.addSubscription(
-      of: self,
-      to: topic,
-      from: sender,
-      priority: priority,
-      once: true,
-      fileID: fileID,
-      line: line,
-      handler
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
+    return notifyCenter.add(handler, of: self, to: topic, options)
   }
 
   /// Ends this participant's subscriptions to the topic's name: all, or those made with `sender`.

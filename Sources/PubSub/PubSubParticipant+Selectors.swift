@@ -19,17 +19,15 @@
       fileID: StaticString = #fileID,
       line: UInt = #line
     ) -> ObserverToken {
-      notifyCenter.addSubscription(
-        calling: selector,
-        of: self,
-        on: destination,
-        to: topic,
-        from: sender,
-        priority: priority,
+      let options: ObserverOptions = .init(
+        .subscription,
+        sender,
+        priority,
         once: false,
-        fileID: fileID,
-        line: line
+        fileID,
+        line
       )
+      return notifyCenter.add(.init(selector), of: self, on: destination, to: topic, options)
     }
 
     /// Calls a method with the next post to `topic`.
@@ -43,17 +41,15 @@
       fileID: StaticString = #fileID,
       line: UInt = #line
     ) -> ObserverToken {
-      notifyCenter.addSubscription(
-        calling: selector,
-        of: self,
-        on: destination,
-        to: topic,
-        from: sender,
-        priority: priority,
+      let options: ObserverOptions = .init(
+        .subscription,
+        sender,
+        priority,
         once: true,
-        fileID: fileID,
-        line: line
+        fileID,
+        line
       )
+      return notifyCenter.add(.init(selector), of: self, on: destination, to: topic, options)
     }
   }
 #endif

@@ -24,7 +24,8 @@ extension PubSubParticipant {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
-    addSubscription(inheriting(handler), topic, sender, priority, once: false, fileID, line)
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
+    return notifyCenter.add(inheriting(handler), to: topic, options)
   }
 
   /// Calls `handler` at `destination` with each post, for as long as this participant lives.
@@ -38,15 +39,8 @@ extension PubSubParticipant {
     line: UInt = #line,
     handler: @escaping @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
-    addSubscription(
-      Handler(owner: self, on: destination, handler),
-      topic,
-      sender,
-      priority,
-      once: false,
-      fileID,
-      line
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
+    return notifyCenter.add(Handler(owner: self, on: destination, handler), to: topic, options)
   }
 
   /// Calls `handler` with the next post to `topic`. Other subscriptions to it go on.
@@ -60,7 +54,8 @@ extension PubSubParticipant {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
-    addSubscription(inheriting(handler), topic, sender, priority, once: true, fileID, line)
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
+    return notifyCenter.add(inheriting(handler), to: topic, options)
   }
 
   /// Calls `handler` at `destination` with the next post to `topic`.
@@ -74,41 +69,14 @@ extension PubSubParticipant {
     line: UInt = #line,
     handler: @escaping @Sendable (Self, Payload) -> Void
   ) -> ObserverToken {
-    addSubscription(
-      Handler(owner: self, on: destination, handler),
-      topic,
-      sender,
-      priority,
-      once: true,
-      fileID,
-      line
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
+    return notifyCenter.add(Handler(owner: self, on: destination, handler), to: topic, options)
   }
 
   private func inheriting<Payload>(
     _ handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
   ) -> Handler<Payload> {
     Handler(owner: self, fallback: notifyCenter.pubSubDestination, handler)
-  }
-
-  func addSubscription<Payload>(
-    _ handler: Handler<Payload>,
-    _ topic: NotifyTopic<Payload>,
-    _ sender: AnyObject?,
-    _ priority: NotifyCenter.Priority,
-    once: Bool,
-    _ fileID: StaticString,
-    _ line: UInt
-  ) -> ObserverToken {
-    notifyCenter.addSubscription(
-      handler,
-      to: topic,
-      from: sender,
-      priority: priority,
-      once: once,
-      fileID: fileID,
-      line: line
-    )
   }
 }
 
@@ -123,15 +91,8 @@ extension PubSubParticipant where Self: Actor {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Self, Payload) -> Void
   ) -> ObserverToken {
-    addSubscription(
-      Handler(actor: self, handler),
-      topic,
-      sender,
-      priority,
-      once: false,
-      fileID,
-      line
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
+    return notifyCenter.add(Handler(actor: self, handler), to: topic, options)
   }
 
   /// Calls `handler` on this actor with the next post to `topic`.
@@ -144,14 +105,7 @@ extension PubSubParticipant where Self: Actor {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Self, Payload) -> Void
   ) -> ObserverToken {
-    addSubscription(
-      Handler(actor: self, handler),
-      topic,
-      sender,
-      priority,
-      once: true,
-      fileID,
-      line
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
+    return notifyCenter.add(Handler(actor: self, handler), to: topic, options)
   }
 }

@@ -16,15 +16,8 @@ extension PubSubParticipant {
     @_inheritActorContext handler:
       @escaping @isolated(any) @Sendable (Self, Payload) async throws -> Void
   ) -> ObserverToken {
-    addSubscription(
-      Handler(owner: self, awaiting: handler),
-      topic,
-      sender,
-      priority,
-      once: false,
-      fileID,
-      line
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
+    return notifyCenter.add(Handler(owner: self, awaiting: handler), to: topic, options)
   }
 
   /// Awaits `handler` for the next post to `topic`.
@@ -39,15 +32,8 @@ extension PubSubParticipant {
     @_inheritActorContext handler:
       @escaping @isolated(any) @Sendable (Self, Payload) async throws -> Void
   ) -> ObserverToken {
-    addSubscription(
-      Handler(owner: self, awaiting: handler),
-      topic,
-      sender,
-      priority,
-      once: true,
-      fileID,
-      line
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
+    return notifyCenter.add(Handler(owner: self, awaiting: handler), to: topic, options)
   }
 }
 
@@ -62,15 +48,8 @@ extension PubSubParticipant where Self: Actor {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Self, Payload) async throws -> Void
   ) -> ObserverToken {
-    addSubscription(
-      Handler(actor: self, awaiting: handler),
-      topic,
-      sender,
-      priority,
-      once: false,
-      fileID,
-      line
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
+    return notifyCenter.add(Handler(actor: self, awaiting: handler), to: topic, options)
   }
 
   /// Awaits `handler` on this actor for the next post to `topic`.
@@ -83,14 +62,7 @@ extension PubSubParticipant where Self: Actor {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Self, Payload) async throws -> Void
   ) -> ObserverToken {
-    addSubscription(
-      Handler(actor: self, awaiting: handler),
-      topic,
-      sender,
-      priority,
-      once: true,
-      fileID,
-      line
-    )
+    let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
+    return notifyCenter.add(Handler(actor: self, awaiting: handler), to: topic, options)
   }
 }

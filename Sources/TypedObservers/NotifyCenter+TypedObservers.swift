@@ -25,7 +25,7 @@ extension NotifyCenter {
     fileID: StaticString = #fileID,
     line: UInt = #line
   ) -> ObserverToken {
-    ProtocolChannel(of: self).add(observer, priority: priority, fileID: fileID, line: line)
+    ProtocolChannel(of: self).add(observer, .init(.protocolObserver, nil, priority, fileID, line))
   }
 
   /// Ends the registration of `observer` for one protocol.

@@ -39,7 +39,7 @@ public final class ObserverList<Observer> {
   @discardableResult
   public func add(_ observer: Observer, priority: NotifyCenter.Priority = .normal) -> ObserverToken
   {
-    channel.add(observer, priority: priority, fileID: source.fileID, line: source.line)
+    channel.add(observer, .init(.protocolObserver, nil, priority, source.fileID, source.line))
   }
 
   /// Removes `observer`, if it is in the list.

@@ -108,17 +108,8 @@ extension NotifyCenter: AppsOwnCenter {}
   @Test func methodSubscriptionRunsAtTheSubscriptionDestinationAndMayBeOnce() async {
     let (observer, queue) = (Legacy(), DispatchQueue(label: "test"))
     center.subscriptionDestination = .queue(queue)
-    _ = center.addSubscription(
-      calling: Self.record,
-      of: observer,
-      on: nil,
-      to: .number,
-      from: nil,
-      priority: .normal,
-      once: true,
-      fileID: #fileID,
-      line: #line
-    )
+    let options = ObserverOptions(.subscription, nil, .normal, once: true, #fileID, #line)
+    _ = center.add(Self.record, of: observer, on: nil, to: .number, options)
     queue.suspend()
     for value in 1...2 { center.post(.number, value) }
     #expect(observer.heard.isEmpty)

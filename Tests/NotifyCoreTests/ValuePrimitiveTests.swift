@@ -71,13 +71,14 @@ import Testing
     let owner = Holder(Probe())
     let id = ObjectIdentifier(owner.object)
     var element: CallableElement? = CallableElement(
-      ErasedClosure<Int>(
+      ErasedClosure<String>(
         owner: owner.object,
-        plain: { [probe = Probe("freed", log: log)] in
-          log.add("\(ObjectIdentifier($0) == id) \($1)")
+        isolated: { [probe = Probe("freed", log: log)] (owner, count: Int) in
+          log.add("\(ObjectIdentifier(owner) == id) \(count)")
           probe.keep()
-        }
-      ).taking { (text: String) in text.count },
+        },
+        convert: { $0.count }
+      ),
       rank: 0,
       flags: 0
     )

@@ -79,12 +79,10 @@ final class NotificationSource: @unchecked Sendable {
       if !isBridged || filter?.isGone == true { onEnd() }
     }
     let entry: ObserverToken? = dispatcher.map { dispatcher in
-      dispatcher.addFoundationStyle(
-        Handler(on: .postingThread) { receiver.receive($0) },
-        as: dispatcher.blockRole,
-        name: name,
-        from: Sender(object: sender),
-        at: location
+      dispatcher.add(
+        Handler(on: .postingThread) { receiver.receive($0.notification) },
+        to: .named(name),
+        .init(role: dispatcher.blockRole, sender: Sender(object: sender), location: location)
       )
     }
     guard let bridge else { return { entry?.cancel() } }

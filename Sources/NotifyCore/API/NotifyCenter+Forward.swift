@@ -19,7 +19,7 @@ extension NotifyCenter {
       )
       return ObserverToken()
     }
-    let options: Registration.Options = .init(
+    let options: ObserverOptions = .init(
       role: .forward,
       // First, so that observers which will hear the post in Foundation know to leave it.
       priority: Priority(.max),

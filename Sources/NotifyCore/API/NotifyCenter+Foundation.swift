@@ -25,24 +25,22 @@ extension NotifyCenter {
     line: UInt = #line,
     using block: @escaping @Sendable (Notification) -> Void
   ) -> any NSObjectProtocol {
-    let handler: Handler<Notification> = .init(
-      on: queue.map { Destination(.awaitedQueue($0)) } ?? .postingThread,
-      block
-    )
-    let (sender, location): (Sender, SourceLocation) = (
-      Sender(object), SourceLocation(fileID, line)
-    )
-    let entry: ObserverToken = dispatcher.addFoundationStyle(
-      handler,
-      as: dispatcher.blockRole,
-      name: name,
-      from: sender,
-      at: location
+    let destination: Destination = queue.map { Destination(.awaitedQueue($0)) } ?? .postingThread
+    let options: ObserverOptions = .init(dispatcher.blockRole, object: object, fileID, line)
+    let entry: ObserverToken = add(
+      Handler(on: destination) { block($0.notification) },
+      to: .named(orAll: name),
+      options
     )
     // One that is not active was refused, with a diagnostic.
     guard let bridge = dispatcher.bridge, entry.isActive else { return UnbridgedToken(entry) }
 
-    let bridged: BridgedBlock = .init(name: name, filter: .matching(sender), at: location, block) {
+    let bridged: BridgedBlock = .init(
+      name: name,
+      filter: .matching(options.sender),
+      at: options.location,
+      block
+    ) {
       entry.cancel()
     }
     let token: any NSObjectProtocol = bridged.add(to: bridge, object: object, queue: queue)
@@ -64,12 +62,10 @@ extension NotifyCenter {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Owner, Notification) -> Void
   ) -> ObserverToken {
-    dispatcher.addFoundationStyle(
-      Handler(owner: owner, handler),
-      as: .foundationHandler,
-      name: name,
-      from: Sender(object),
-      at: SourceLocation(fileID, line)
+    add(
+      Handler(owner: owner, notifications: handler),
+      to: .named(orAll: name),
+      .init(.foundationHandler, object: object, fileID, line)
     )
   }
 
@@ -83,12 +79,10 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Owner, Notification) -> Void
   ) -> ObserverToken {
-    dispatcher.addFoundationStyle(
-      Handler(actor: owner, handler),
-      as: .foundationHandler,
-      name: name,
-      from: Sender(object),
-      at: SourceLocation(fileID, line)
+    add(
+      Handler(actor: owner) { handler($0, $1.notification) },
+      to: .named(orAll: name),
+      .init(.foundationHandler, object: object, fileID, line)
     )
   }
 
@@ -116,21 +110,15 @@ extension NotifyCenter {
 
 extension Dispatcher {
   /// What a block is to this center's registry.
-  var blockRole: Registration.Role { bridge == nil ? .foundationHandler : .bridgedEntry }
+  var blockRole: ObserverOptions.Role { bridge == nil ? .foundationHandler : .bridgedEntry }
+}
 
-  func addFoundationStyle(
-    _ handler: Handler<Notification>,
-    as role: Registration.Role,
-    name: Notification.Name?,
-    from sender: Sender,
-    at location: SourceLocation
-  ) -> ObserverToken {
-    observe(
-      name.map { .named($0) } ?? .all,
-      from: sender,
-      once: false,
-      handler.callee.taking { (event: NotifyEvent) in event.notification },
-      .init(role: role, location: location)
-    )
+extension NotifyTopic<NotifyEvent> {
+  static func named(orAll name: Notification.Name?) -> NotifyTopic { name.map(named) ?? .all }
+}
+
+extension ObserverOptions {
+  init(_ role: Role, object: Any?, _ fileID: StaticString, _ line: UInt) {
+    self.init(role: role, sender: Sender(object), location: SourceLocation(fileID, line))
   }
 }

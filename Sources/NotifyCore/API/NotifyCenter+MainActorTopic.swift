@@ -25,7 +25,8 @@ extension NotifyCenter {
     handler: @escaping @MainActor (Payload) -> Void
   ) -> ObserverToken {
     let unwrapping: Handler<MainActorPayload<Payload>> = .init({ @MainActor in handler($0.value) })
-    return register(unwrapping, topic.topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(unwrapping, to: topic.topic, options)
   }
 
   /// Calls `handler` on the main actor with each post, for as long as `owner` lives.
@@ -43,22 +44,12 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @MainActor (Owner, Payload) -> Void
   ) -> ObserverToken {
-    register(.unwrapping(for: owner, handler), topic.topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(handler, of: owner, to: topic, options)
   }
 
   /// How many observers, tasks, subscriptions and streams listen to this topic's name.
   public func observerCount<Payload>(for topic: MainActorTopic<Payload>) -> Int {
     observerCount(for: topic.topic)
-  }
-}
-
-extension Handler {
-  @MainActor
-  static func unwrapping<Value, Owner: AnyObject>(
-    for owner: Owner,
-    _ handler: @escaping @MainActor (Owner, Value) -> Void
-  ) -> Handler
-  where Payload == MainActorPayload<Value> {
-    Handler(owner: owner, { @MainActor in handler($0, $1.value) })
   }
 }

@@ -26,7 +26,8 @@ extension NotifyCenter {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Payload) -> Void
   ) -> ObserverToken {
-    register(Handler(handler), topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(Handler(handler), to: topic, options)
   }
 
   /// Calls `handler` at `destination` with each post, for as long as the returned token lives.
@@ -40,7 +41,8 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @Sendable (Payload) -> Void
   ) -> ObserverToken {
-    register(Handler(on: destination, handler), topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(Handler(on: destination, handler), to: topic, options)
   }
 
   /// Calls `handler` with each post to `topic`, for as long as `owner` lives.
@@ -63,7 +65,8 @@ extension NotifyCenter {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Owner, Payload) -> Void
   ) -> ObserverToken {
-    register(Handler(owner: owner, handler), topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(Handler(owner: owner, handler), to: topic, options)
   }
 
   /// Calls `handler` on the actor `owner` with each post, in order, for as long as the actor lives.
@@ -78,7 +81,8 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Owner, Payload) -> Void
   ) -> ObserverToken {
-    register(Handler(actor: owner, handler), topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(Handler(actor: owner, handler), to: topic, options)
   }
 
   /// Calls `handler` at `destination` with each post, for as long as `owner` lives.
@@ -94,34 +98,7 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @Sendable (Owner, Payload) -> Void
   ) -> ObserverToken {
-    register(
-      Handler(owner: owner, on: destination, handler),
-      topic,
-      sender,
-      priority,
-      once,
-      fileID,
-      line
-    )
-  }
-
-  @inline(__always)
-  func register<Payload>(
-    _ handler: Handler<Payload>,
-    _ topic: NotifyTopic<Payload>,
-    _ sender: AnyObject?,
-    _ priority: Priority,
-    _ once: Bool,
-    as role: Registration.Role = .handler,
-    _ fileID: StaticString,
-    _ line: UInt
-  ) -> ObserverToken {
-    dispatcher.observe(
-      topic,
-      from: Sender(object: sender),
-      once: once,
-      handler.callee,
-      .init(role: role, priority: priority, location: SourceLocation(fileID, line))
-    )
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(Handler(owner: owner, on: destination, handler), to: topic, options)
   }
 }

@@ -13,7 +13,8 @@ extension NotifyCenter {
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Payload) async throws -> Void
   ) -> ObserverToken {
-    register(Handler(awaiting: handler), topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(Handler(awaiting: handler), to: topic, options)
   }
 
   /// Awaits `handler` for each post to `topic`, one at a time, for as long as `owner` lives.
@@ -36,7 +37,8 @@ extension NotifyCenter {
     @_inheritActorContext handler:
       @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
   ) -> ObserverToken {
-    register(Handler(owner: owner, awaiting: handler), topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(Handler(owner: owner, awaiting: handler), to: topic, options)
   }
 
   /// Awaits `handler` on the actor `owner` for each post, one at a time, for as long as it lives.
@@ -51,7 +53,8 @@ extension NotifyCenter {
     line: UInt = #line,
     handler: @escaping @Sendable (isolated Owner, Payload) async throws -> Void
   ) -> ObserverToken {
-    register(Handler(actor: owner, awaiting: handler), topic, sender, priority, once, fileID, line)
+    let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
+    return add(Handler(actor: owner, awaiting: handler), to: topic, options)
   }
 
   /// Lets each waiting call, async handler and background task see the value that `local` had at its

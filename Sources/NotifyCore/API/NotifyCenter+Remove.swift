@@ -53,7 +53,7 @@ extension NotifyCenter {
     of observer: AnyObject,
     topic: TopicKey? = nil,
     sender: Any? = nil,
-    where isPicked: (Registration.Role) -> Bool
+    where isPicked: (ObserverOptions.Role) -> Bool
   ) {
     // Outside the lock: comparing senders may run user code.
     let picked: [Registration] = registrations(

@@ -54,14 +54,10 @@ extension NotifyCenter {
     var bridge: FoundationBridge? = dispatcher.bridge
     // Foundation would compare a value by its box's address, and calls a selector with no check of ours.
     if case .value = sender, bridge?.isDistributed == false { bridge = nil }
-    let entry: ObserverToken = dispatcher.addFoundationStyle(
-      handler,
-      as: bridge == nil ? .foundationHandler : .bridgedEntry,
-      name: name,
-      from: sender,
-      at: location
-    )
-    guard let bridge, let owner = handler.callee.owner, entry.isActive else { return }
+    let role: ObserverOptions.Role = bridge == nil ? .foundationHandler : .bridgedEntry
+    let options: ObserverOptions = .init(role: role, sender: sender, location: location)
+    let entry: ObserverToken = add(handler, to: .named(orAll: name), options)
+    guard let bridge, let owner = handler.owner, entry.isActive else { return }
     addToFoundation(bridge.foundation, owner, sender.isSome ? object : nil)
   }
 
@@ -72,7 +68,7 @@ extension NotifyCenter {
     on destination: Destination,
     _ key: TopicKey?,
     _ location: SourceLocation
-  ) -> Handler<Notification>? {
+  ) -> Handler<NotifyEvent>? {
     guard case .object(let owner) = Sender(observer), method.isImplemented(owner) else {
       dispatcher.report(
         .invalidArgument,
@@ -84,33 +80,10 @@ extension NotifyCenter {
       )
       return nil
     }
-    var handler: Handler<Notification> = .init(owner: owner, on: destination, method.call)
+    let call: @Sendable (AnyObject, NotifyEvent) -> Void = { method.call($0, $1.notification) }
+    var handler: Handler<NotifyEvent> = .init(owner: owner, on: destination, call)
     // Nothing says whether the object is a screen, so one that is added on the main actor is freed there.
-    handler.callee.hasMainActorOwner = MainQueue.isCurrent
+    handler.hasMainActorOwner = MainQueue.isCurrent
     return handler
   }
 }
-
-/// A method that is known only by name, and so is checked at run time.
-struct ObserverMethod: Sendable {
-  let name: String
-  let isImplemented: @Sendable (AnyObject) -> Bool
-  let call: @Sendable (AnyObject, Notification) -> Void
-}
-
-#if canImport(ObjectiveC)
-  extension ObserverMethod {
-    init(_ selector: Selector) {
-      let name: String = selector.description
-      self.init(
-        name: name,
-        isImplemented: { name.filter { $0 == ":" }.count <= 1 && $0.responds(to: selector) },
-        // A method that takes no argument ignores the one it is sent.
-        // `perform` autoreleases its receiver, which would outlive the call and be freed anywhere.
-        call: { observer, notification in
-          autoreleasepool { _ = observer.perform(selector, with: notification as NSNotification) }
-        }
-      )
-    }
-  }
-#endif

@@ -3,7 +3,7 @@
 /// The post loop calls the closure itself where it can. Unchecked: as `Registration`.
 final class DirectRegistration<Payload>: Registration, @unchecked Sendable {
   @inline(__always)
-  init(_ closure: ErasedClosure<Payload>, _ options: Options) {
+  init(_ closure: ErasedClosure<Payload>, _ options: ObserverOptions) {
     super.init(options, closure: closure, route: .direct)
   }
 

@@ -1,41 +1,26 @@
 extension Dispatcher {
   /// Adds a handler, and replays the topic's last value to it if it is sticky.
   @inline(__always)
-  func observe<Payload>(
-    _ topic: NotifyTopic<Payload>,
-    from sender: Sender,
-    once: Bool,
-    _ callee: Callee<Payload>,
-    _ options: Registration.Options
+  func add<Payload>(
+    _ handler: Handler<Payload>,
+    to topic: NotifyTopic<Payload>,
+    _ options: ObserverOptions
   ) -> ObserverToken {
-    guard case .synchronous(let closure) = callee.body, !sender.isSome, !once, topic.isPlain,
+    guard case .synchronous(let closure) = handler.body, !options.sender.isSome, !options.isOnce,
+      topic.isPlain,
       options.role != .bridgedEntry,
-      callee.isMainBound ? callee.destination.isMainActor : callee.destination.isPostingThread
+      handler.isMainBound ? handler.destination.isMainActor : handler.destination.isPostingThread
     else {
-      return observeRouted(topic, from: sender, once: once, callee, options)
+      return addRouted(handler, to: topic, options)
     }
     guard canHoldWeakly(closure.owner, as: "an owner", topic.key, options.location) else {
       return ObserverToken()
     }
     let registration: Registration =
-      callee.isMainBound
+      handler.isMainBound
       ? RoutedRegistration(onMainActor: closure, options, scheduler: scheduler)
       : DirectRegistration(closure, options)
     return withExtendedLifetime(closure.owner) { registry.add(registration, to: topic.key) }
-  }
-
-  // Out of line, so that the plain cases don't look up the metadata of a `Listener`.
-  @inline(never)
-  private func observeRouted<Payload>(
-    _ topic: NotifyTopic<Payload>,
-    from sender: Sender,
-    once: Bool,
-    _ callee: Callee<Payload>,
-    _ options: Registration.Options
-  ) -> ObserverToken {
-    addRouted(
-      Listener(topic: topic, sender: sender, callee: callee, options: options, isOnce: once)
-    )
   }
 
   /// Adds one of the package's own handlers, such as a stream's. It applies `latest` and `buffered`
@@ -53,26 +38,35 @@ extension Dispatcher {
       if let dropped = receive($0) { lock?.releaseAfterUnlock(dropped) }
     })
     return addRouted(
-      Listener(
-        topic: topic.withoutOwnBuffer,
-        sender: Sender(object: sender),
-        callee: Callee(body: .synchronous(closure), destination: .postingThread),
-        options: .init(role: .handler, location: location),
-        lock: lock
-      )
+      Handler(.synchronous(closure), at: .postingThread),
+      to: topic.withoutOwnBuffer,
+      ObserverOptions(role: .handler, sender: Sender(object: sender), location: location),
+      lock: lock
     )
   }
 
-  private func addRouted<Payload>(_ listener: Listener<Payload>) -> ObserverToken {
+  @inline(never)
+  private func addRouted<Payload>(
+    _ handler: Handler<Payload>,
+    to topic: NotifyTopic<Payload>,
+    _ options: ObserverOptions,
+    lock: RecursiveLock? = nil
+  ) -> ObserverToken {
+    let listener: Listener<Payload> = .init(
+      topic: topic,
+      handler: handler,
+      options: options,
+      lock: lock
+    )
     guard accepts(listener) else { return ObserverToken() }
     let key: TopicKey = listener.topic.key
     let registration: RoutedRegistration<Payload> = .init(
       listener,
-      filter: .matching(listener.sender),
+      filter: .matching(listener.options.sender),
       scheduler: scheduler
     )
     if listener.topic.options == nil, registration.gate == nil {
-      return withExtendedLifetime(listener.callee.owner) { registry.add(registration, to: key) }
+      return withExtendedLifetime(listener.handler.owner) { registry.add(registration, to: key) }
     }
     let members: [MemberRegistration] = makeMembers(of: registration, listener)
     registry.write { state, afterUnlock in
@@ -95,7 +89,7 @@ extension Dispatcher {
     let token: ObserverToken = .init(registration)
     registration.gate?.replay(key, to: registration, in: self)
     for member in members { member.gate?.replay(member.member.key, to: member, in: self) }
-    withExtendedLifetime(listener.callee.owner) {}
+    withExtendedLifetime(listener.handler.owner) {}
     return token
   }
 
@@ -119,11 +113,11 @@ extension Dispatcher {
       listener.topic.key, listener.options.location
     )
     var misuse: String? = listener.topic.options?.value.misuse
-    if listener.topic.options?.value.isUnique == true, listener.callee.owner == nil {
+    if listener.topic.options?.value.isUnique == true, listener.handler.owner == nil {
       misuse =
         ".unique needs an owner, whose earlier observation it replaces. Pass owner:, or leave it out."
     }
-    switch listener.sender {
+    switch listener.options.sender {
     case .none, .value: break
     case .object(let object):
       guard canHoldWeakly(object, as: "a sender", key, location) else { return false }
@@ -132,7 +126,7 @@ extension Dispatcher {
         "No post can match an object of type \(type). Pass a class instance, a type, a Hashable value or nil."
     }
     guard let misuse else {
-      return canHoldWeakly(listener.callee.owner, as: "an owner", key, location)
+      return canHoldWeakly(listener.handler.owner, as: "an owner", key, location)
     }
     report(.invalidArgument, key, "The observer at \(location) was not added. \(misuse)")
     return false
@@ -154,4 +148,12 @@ extension AsyncStream.Continuation {
   func offer(_ element: sending Element) -> Element? {
     if case .dropped(let dropped) = yield(element) { dropped } else { nil }
   }
+}
+
+struct Listener<Payload: Sendable> {
+  let topic: NotifyTopic<Payload>
+  let handler: Handler<Payload>
+  let options: ObserverOptions
+  /// Held around each call, for the package's own handlers that need one at a time.
+  let lock: RecursiveLock?
 }

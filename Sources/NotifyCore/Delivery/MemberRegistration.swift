@@ -7,7 +7,8 @@ final class MemberRegistration: Registration, @unchecked Sendable {
   private let group: RoutedRegistration<NotifyEvent>
   private let order: StickyOrder?
 
-  init(_ member: GroupMember, of group: RoutedRegistration<NotifyEvent>, _ options: Options) {
+  init(_ member: GroupMember, of group: RoutedRegistration<NotifyEvent>, _ options: ObserverOptions)
+  {
     self.member = member
     self.group = group
     order = member.isSticky ? StickyOrder() : nil

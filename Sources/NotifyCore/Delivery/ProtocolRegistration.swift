@@ -3,7 +3,7 @@ final class ProtocolRegistration: UniqueRegistration, @unchecked Sendable {
   private let observer: UnretainedExistential
 
   /// `object` is `observer` itself, and `UnretainedExistential` can hold it.
-  init<Observer>(_ observer: Observer, object: AnyObject, _ options: Options) {
+  init<Observer>(_ observer: Observer, object: AnyObject, _ options: ObserverOptions) {
     self.observer = UnretainedExistential(observer, object: object)
     super.init(.object(ObjectIdentifier(object)), options, owner: object)
   }

@@ -30,33 +30,39 @@ final class RoutedRegistration<Payload: Sendable>: CallTarget, @unchecked Sendab
   private let isImmediate: Bool
 
   init(_ listener: Listener<Payload>, filter: SenderFilter?, scheduler: Scheduler) {
-    let (topic, callee): (NotifyTopic<Payload>, Callee<Payload>) = (listener.topic, listener.callee)
+    let (topic, handler): (NotifyTopic<Payload>, Handler<Payload>) = (
+      listener.topic, listener.handler
+    )
     let isNeverInline: Bool = topic.options?.value.buffering.isNeverInline == true
     self.scheduler = scheduler
     self.filter = filter
-    isOnce = listener.isOnce
-    asyncClosure = callee.asyncClosure
-    isAsync = callee.asyncClosure != nil
+    isOnce = listener.options.isOnce
+    asyncClosure = handler.asyncClosure
+    isAsync = handler.asyncClosure != nil
     mayRunInline = !isAsync && !isNeverInline
     destination =
-      isNeverInline && callee.destination.isPostingThread ? .background : callee.destination
+      isNeverInline && handler.destination.isPostingThread ? .background : handler.destination
     lane =
       isAsync
-      ? AsyncLane(hasAsyncCalls: true) : scheduler.lane(for: destination, owner: callee.owner)
+      ? AsyncLane(hasAsyncCalls: true) : scheduler.lane(for: destination, owner: handler.owner)
     order = topic.isSticky ? StickyOrder() : nil
     gate = topic.isSticky && filter == nil ? ReplayGate(scheduler) : nil
     extras = topic.coding != nil || topic.options != nil || listener.lock != nil ? Extras() : nil
     isImmediate = mayRunInline && destination.isPostingThread && extras == nil && order == nil
-    switch callee.body {
+    switch handler.body {
     case .synchronous(let closure): super.init(listener.options, closure: closure, route: .indirect)
     case .asynchronous(_, let owner): super.init(listener.options, owner: owner)
     }
-    if callee.isMainBound, ownerID != nil { bindToMainActor() }
+    if handler.isMainBound, ownerID != nil { bindToMainActor() }
     if let extras { fill(extras, from: listener) }
   }
 
   /// A synchronous main-actor handler with no options: what most screens add.
-  init(onMainActor closure: ErasedClosure<Payload>, _ options: Options, scheduler: Scheduler) {
+  init(
+    onMainActor closure: ErasedClosure<Payload>,
+    _ options: ObserverOptions,
+    scheduler: Scheduler
+  ) {
     self.scheduler = scheduler
     (destination, lane) = (Destination(.mainActor), scheduler.mainLane)
     (filter, gate, order, extras) = (nil, nil, nil, nil)

@@ -106,28 +106,28 @@ struct ErasedClosure<Argument> {
     self.init(unsafeBitCast(IsolatedOwned(call: call), to: Stored.self), for: owner)
   }
 
+  /// `call`, with an argument that `convert` makes at each call.
+  init<Owner: AnyObject, Converted>(
+    owner: Owner,
+    isolated call: @escaping @isolated(any) @Sendable (Owner, Converted) throws -> Void,
+    convert: @escaping @Sendable (Argument) -> Converted
+  ) {
+    let inner: Stored = ErasedClosure<Converted>(owner: owner, isolated: call).stored
+    self.init(
+      owner: owner,
+      plain: { owner, argument in
+        try Stored.view(inner.bits, as: Owned<Owner, Converted>.self) {
+          try $0.call(owner, convert(argument))
+        }
+      }
+    )
+  }
+
   init<Owner: Actor>(
     actor: Owner,
     _ call: @escaping @Sendable (isolated Owner, Argument) throws -> Void
   ) {
     self.init(unsafeBitCast(ActorOwned(call: call), to: Stored.self), for: actor)
-  }
-
-  /// This closure, for another argument that `convert` turns into this one's at each call.
-  func taking<Input>(_ convert: @escaping @Sendable (Input) -> Argument) -> ErasedClosure<Input> {
-    guard let owner else {
-      return ErasedClosure<Input>(plain: { [stored] input in
-        try Stored.view(stored.bits, as: Plain<Argument>.self) { try $0.call(convert(input)) }
-      })
-    }
-    return ErasedClosure<Input>(
-      owner: owner,
-      plain: { [stored] owner, input in
-        try Stored.view(stored.bits, as: Owned<AnyObject, Argument>.self) {
-          try $0.call(owner, convert(input))
-        }
-      }
-    )
   }
 }
 

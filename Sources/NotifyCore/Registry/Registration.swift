@@ -3,23 +3,6 @@
 /// Unchecked: the variables are written under the registry's lock. Those that a post reads are
 /// written once, before the registration is published.
 class Registration: CallableElement, @unchecked Sendable {
-  /// Which API made a registration, for the calls that end only their own.
-  enum Role: UInt8, Sendable {
-    case handler, foundationHandler, subscription, task, protocolObserver, forward
-    /// Stands for a block or selector in the bridged center, and hears the posts that don't go there.
-    case bridgedEntry
-
-    /// Whether it is one of the center's own observers, which hear Foundation through a relay.
-    var isOwnObserver: Bool { self != .forward && self != .bridgedEntry }
-  }
-
-  /// What every registration has, whatever it does with a post.
-  struct Options {
-    let role: Role
-    var priority: NotifyCenter.Priority = .normal
-    let location: SourceLocation
-  }
-
   /// Whether the post loop may call the closure itself, and pass `receive` by.
   enum Route: UInt64 {
     case direct = 0
@@ -39,18 +22,18 @@ class Registration: CallableElement, @unchecked Sendable {
 
   // In the order that packs best: there may be very many of these.
   private final let fileID: StaticString
-  final let role: Role
+  final let role: ObserverOptions.Role
   private final let line: UInt32
   final var channel: Channel?
 
   /// A registration that does all its work in `receive`.
-  init(_ options: Options, owner: AnyObject?) {
+  init(_ options: ObserverOptions, owner: AnyObject?) {
     (fileID, line, role) = (options.location.fileID, options.location.line, options.role)
     super.init(owner: owner, rank: options.priority.rawValue, flags: Route.indirect.rawValue)
   }
 
   @inline(__always)
-  init<Payload>(_ options: Options, closure: ErasedClosure<Payload>, route: Route) {
+  init<Payload>(_ options: ObserverOptions, closure: ErasedClosure<Payload>, route: Route) {
     (fileID, line, role) = (options.location.fileID, options.location.line, options.role)
     super.init(closure, rank: options.priority.rawValue, flags: route.rawValue)
   }

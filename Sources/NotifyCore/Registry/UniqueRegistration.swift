@@ -14,12 +14,12 @@ class UniqueRegistration: Registration, @unchecked Sendable {
   /// Shared with the versions that this one replaces, and that replace it.
   fileprivate(set) final var currentVersion: CurrentVersion?
 
-  init(_ identity: Identity, _ options: Options, owner: AnyObject?) {
+  init(_ identity: Identity, _ options: ObserverOptions, owner: AnyObject?) {
     self.identity = identity
     super.init(options, owner: owner)
   }
 
-  init<Payload>(_ identity: Identity, _ options: Options, closure: ErasedClosure<Payload>) {
+  init<Payload>(_ identity: Identity, _ options: ObserverOptions, closure: ErasedClosure<Payload>) {
     self.identity = identity
     super.init(options, closure: closure, route: .indirect)
   }

@@ -13,98 +13,40 @@ extension NotifyCenter {
     }
   }
 
-  package func addSubscription<Payload>(
+  @inline(__always)
+  package func add<Payload>(
     _ handler: Handler<Payload>,
     to topic: NotifyTopic<Payload>,
-    from sender: AnyObject?,
-    priority: Priority,
-    once: Bool,
-    fileID: StaticString,
-    line: UInt
+    _ options: ObserverOptions
   ) -> ObserverToken {
-    register(handler, topic, sender, priority, once, as: .subscription, fileID, line)
+    dispatcher.add(handler, to: topic, options)
   }
 
   @MainActor
-  package func addSubscription<Payload, Owner: AnyObject>(
+  package func add<Payload, Owner: AnyObject>(
+    _ handler: @escaping @MainActor (Owner, Payload) -> Void,
     of owner: Owner,
     to topic: MainActorTopic<Payload>,
-    from sender: AnyObject?,
-    priority: Priority,
-    once: Bool,
-    fileID: StaticString,
-    line: UInt,
-    _ handler: @escaping @MainActor (Owner, Payload) -> Void
+    _ options: ObserverOptions
   ) -> ObserverToken {
-    register(
-      .unwrapping(for: owner, handler),
-      topic.topic,
-      sender,
-      priority,
-      once,
-      as: .subscription,
-      fileID,
-      line
-    )
+    add(Handler(owner: owner, { @MainActor in handler($0, $1.value) }), to: topic.topic, options)
   }
 
-  #if canImport(ObjectiveC)
-    package func addSubscription<Payload>(
-      calling selector: Selector,
-      of owner: AnyObject,
-      on destination: Destination?,
-      to topic: NotifyTopic<Payload>,
-      from sender: AnyObject?,
-      priority: Priority,
-      once: Bool,
-      fileID: StaticString,
-      line: UInt
-    ) -> ObserverToken {
-      addSubscription(
-        calling: ObserverMethod(selector),
-        of: owner,
-        on: destination,
-        to: topic,
-        from: sender,
-        priority: priority,
-        once: once,
-        fileID: fileID,
-        line: line
-      )
-    }
-  #endif
-
-  func addSubscription<Payload>(
-    calling method: ObserverMethod,
+  package func add<Payload>(
+    _ method: ObserverMethod,
     of owner: AnyObject,
     on destination: Destination?,
     to topic: NotifyTopic<Payload>,
-    from sender: AnyObject?,
-    priority: Priority,
-    once: Bool,
-    fileID: StaticString,
-    line: UInt
+    _ options: ObserverOptions
   ) -> ObserverToken {
-    let location: SourceLocation = .init(fileID, line)
-    guard
-      let handler = handler(
-        calling: method,
-        of: owner,
-        on: destination ?? subscriptionDestination,
-        topic.key,
-        location
-      )
+    let destination: Destination = destination ?? subscriptionDestination
+    let location: SourceLocation = options.location
+    guard let handler = handler(calling: method, of: owner, on: destination, topic.key, location)
     else { return ObserverToken() }
     let events: NotifyTopic<NotifyEvent> = topic.untyped { [weak dispatcher] in
       dispatcher?.report(.payloadMismatch, topic.key, "The observer at \(location) \($0)")
     }
-    return dispatcher.observe(
-      events,
-      from: Sender(object: sender),
-      once: once,
-      handler.callee.taking { $0.notification },
-      .init(role: .subscription, priority: priority, location: location)
-    )
+    return add(handler, to: events, options)
   }
 
   /// Ends an owner's subscriptions to one topic: all of them, or those made with `sender`.

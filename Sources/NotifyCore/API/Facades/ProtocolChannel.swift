@@ -56,13 +56,8 @@ package struct ProtocolChannel: Sendable {
     }
   }
 
-  package func add<Observer>(
-    _ observer: Observer,
-    priority: NotifyCenter.Priority,
-    fileID: StaticString,
-    line: UInt
-  ) -> ObserverToken {
-    let location: SourceLocation = .init(fileID, line)
+  package func add<Observer>(_ observer: Observer, _ options: ObserverOptions) -> ObserverToken {
+    let location: SourceLocation = options.location
     guard let object = instance(observer, at: location) else { return ObserverToken() }
     // Asked first, so that a list doesn't touch the default center for nothing.
     guard
@@ -74,11 +69,6 @@ package struct ProtocolChannel: Sendable {
           location
         )
     else { return ObserverToken() }
-    let options: Registration.Options = .init(
-      role: .protocolObserver,
-      priority: priority,
-      location: location
-    )
     let registry: Registry =
       switch storage {
       case .center(let dispatcher): dispatcher.registry

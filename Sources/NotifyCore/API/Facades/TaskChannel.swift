@@ -21,14 +21,12 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
   package func add(
     _ handler: Handler<Payload>,
     name: String,
-    priority: NotifyCenter.Priority,
     stopsList: Bool,
-    fileID: StaticString,
-    line: UInt
+    _ options: ObserverOptions
   ) {
-    let location: SourceLocation = .init(fileID, line)
+    let location: SourceLocation = options.location
     guard acceptsOptions(at: location),
-      dispatcher.canHoldWeakly(handler.callee.owner, as: "an owner", topic.key, location)
+      dispatcher.canHoldWeakly(handler.owner, as: "an owner", topic.key, location)
     else {
       return
     }
@@ -39,8 +37,8 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
     )
     let task: TypedTask<Payload> = .init(
       settings,
-      handler.callee,
-      .init(role: .task, priority: priority, location: location),
+      handler,
+      options,
       on: topic,
       scheduler: dispatcher.scheduler
     )

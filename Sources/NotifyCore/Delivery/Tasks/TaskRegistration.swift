@@ -26,23 +26,23 @@ class TaskRegistration: UniqueRegistration, @unchecked Sendable {
 
   init<Payload>(
     _ settings: Settings,
-    _ callee: Callee<Payload>,
-    _ options: Options,
+    _ handler: Handler<Payload>,
+    _ options: ObserverOptions,
     topic: NotifyTopic<Payload>,
     scheduler: Scheduler
   ) {
     self.settings = settings
     self.scheduler = scheduler
-    destination = callee.destination
-    isAsync = callee.asyncClosure != nil
+    destination = handler.destination
+    isAsync = handler.asyncClosure != nil
     listLane = .of(topic.key, in: scheduler)
-    actorLane = scheduler.lane(for: destination, owner: callee.owner)
+    actorLane = scheduler.lane(for: destination, owner: handler.owner)
     order = topic.isSticky ? StickyOrder() : nil
-    switch callee.body {
+    switch handler.body {
     case .synchronous(let closure): super.init(.name(settings.name), options, closure: closure)
     case .asynchronous(_, let owner): super.init(.name(settings.name), options, owner: owner)
     }
-    if callee.isMainBound, ownerID != nil { bindToMainActor() }
+    if handler.isMainBound, ownerID != nil { bindToMainActor() }
   }
 
   final var isSynchronousOnMainActor: Bool { !isAsync && destination.isMainActor }

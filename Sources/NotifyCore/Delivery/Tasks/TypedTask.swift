@@ -16,16 +16,16 @@ final class TypedTask<Payload: Sendable>: TaskRegistration, @unchecked Sendable 
 
   init(
     _ settings: Settings,
-    _ callee: Callee<Payload>,
-    _ options: Options,
+    _ handler: Handler<Payload>,
+    _ options: ObserverOptions,
     on topic: NotifyTopic<Payload>,
     scheduler: Scheduler
   ) {
-    asyncClosure = callee.asyncClosure
+    asyncClosure = handler.asyncClosure
     coding = topic.coding
     filter = topic.options?.value.filter
     isWildcard = topic.key.isAll
-    super.init(settings, callee, options, topic: topic, scheduler: scheduler)
+    super.init(settings, handler, options, topic: topic, scheduler: scheduler)
   }
 
   deinit {

@@ -1,12 +1,34 @@
-// This folder is all that the facades may call. Nothing outside it has `package` access.
+import Foundation
 
 /// A user's closure in any of its forms, with its owner and where it runs.
 package struct Handler<Payload> {
-  var callee: Callee<Payload>
+  enum Body {
+    case synchronous(ErasedClosure<Payload>)
+    case asynchronous(AsyncClosure<Payload>, owner: AnyObject?)
+  }
+
+  let body: Body
+  let destination: Destination
+  /// Whether the owner must be freed on the main actor, though the closure may run elsewhere.
+  var hasMainActorOwner: Bool = false
+
+  var owner: AnyObject? {
+    switch body {
+    case .synchronous(let closure): closure.owner
+    case .asynchronous(_, let owner): owner
+    }
+  }
+
+  var asyncClosure: AsyncClosure<Payload>? {
+    if case .asynchronous(let closure, _) = body { closure } else { nil }
+  }
+
+  var isMainBound: Bool { hasMainActorOwner || destination.isMainActor }
 
   @inline(__always)
-  init(_ body: Callee<Payload>.Body, at destination: Destination) {
-    callee = Callee(body: body, destination: destination)
+  init(_ body: Body, at destination: Destination) {
+    self.body = body
+    self.destination = destination
   }
 
   /// A closure that runs with the isolation it has.
@@ -87,4 +109,28 @@ extension Handler where Payload: Sendable {
       at: Destination(owner: actor)
     )
   }
+}
+
+extension Handler<NotifyEvent> {
+  /// An owner's closure that runs with the isolation it has, and gets each event as a notification.
+  init<Owner: AnyObject>(
+    owner: Owner,
+    notifications call: @escaping @isolated(any) @Sendable (Owner, Notification) -> Void
+  ) {
+    let closure: ErasedClosure<NotifyEvent> = .init(owner: owner, isolated: call) {
+      $0.notification
+    }
+    self.init(.synchronous(closure), at: Destination(isolation: call.isolation))
+  }
+}
+
+/// An async closure. A class, because metadata for its function type crashes before iOS 18.
+final class AsyncClosure<Payload>: Sendable {
+  /// Stays on its caller's actor, so that nothing runs between the last check and the closure.
+  typealias Call =
+    nonisolated(nonsending) @Sendable (_ owner: AnyObject?, Payload) async throws -> Void
+
+  let call: Call
+
+  init(_ call: @escaping Call) { self.call = call }
 }

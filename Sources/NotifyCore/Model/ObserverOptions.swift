@@ -1,0 +1,33 @@
+/// All that a caller asks of a new observer, other than its topic and its handler.
+package struct ObserverOptions {
+  /// Which API made a registration, for the calls that end only their own.
+  package enum Role: UInt8, Sendable {
+    case handler, foundationHandler, subscription, task, protocolObserver, forward
+    /// Stands for a block or selector in the bridged center, and hears the posts that don't go there.
+    case bridgedEntry
+
+    /// Whether it is one of the center's own observers, which hear Foundation through a relay.
+    var isOwnObserver: Bool { self != .forward && self != .bridgedEntry }
+  }
+
+  var role: Role
+  var sender: Sender = .none
+  var priority: NotifyCenter.Priority = .normal
+  var isOnce: Bool = false
+  let location: SourceLocation
+}
+
+extension ObserverOptions {
+  @inline(__always)
+  package init(
+    _ role: Role,
+    _ sender: AnyObject?,
+    _ priority: NotifyCenter.Priority,
+    once: Bool = false,
+    _ fileID: StaticString,
+    _ line: UInt
+  ) {
+    (self.role, self.sender, self.priority) = (role, Sender(object: sender), priority)
+    (isOnce, location) = (once, SourceLocation(fileID, line))
+  }
+}
