@@ -180,4 +180,19 @@ import Testing
     center.post(name: .number, object: nil)
     #expect(diagnostics.values.map { $0.description.contains("App.swift:7") } == [true])
   }
+
+  @Test(arguments: [false, true])
+  func callsPriorityIsCappedAsATasksIs(isAsync: Bool) async {
+    let (worker, priorities) = (Worker(), Log<TaskPriority>())
+    if isAsync {
+      center.observe(.ping, owner: log) { (_, _) async in priorities.add(Task.currentPriority) }
+    } else {
+      center.observe(.ping, owner: worker) { _, _ in priorities.add(Task.currentPriority) }
+    }
+    // What the main thread reports on Apple's platforms.
+    await Task.detached(priority: TaskPriority(rawValue: 33)) { center.post(.ping) }.value
+    await center.flush()
+    #expect(priorities.values == [.userInitiated])
+    withExtendedLifetime(worker) {}
+  }
 }

@@ -5,10 +5,16 @@ struct Urgency: Comparable, Sendable {
 
   static var medium: Urgency { Urgency(rawValue: 21) }
 
-  /// The caller's.
-  static var current: Urgency { Urgency(rawValue: Task.currentPriority.rawValue) }
+  /// For a call that the caller queues.
+  static var current: Urgency { Urgency(ofPoster: Task.currentPriority) }
 
   var taskPriority: TaskPriority { TaskPriority(rawValue: rawValue) }
 
   static func < (left: Urgency, right: Urgency) -> Bool { left.rawValue < right.rawValue }
+}
+
+extension Urgency {
+  /// At least `.medium`, and at most `.userInitiated`, where a `Task` that the main thread starts is
+  /// capped too.
+  init(ofPoster priority: TaskPriority) { rawValue = min(max(priority.rawValue, 21), 25) }
 }

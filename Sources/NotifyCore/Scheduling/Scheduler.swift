@@ -118,7 +118,7 @@ final class Scheduler: Sendable {
       key: post.key,
       lane: ObjectIdentifier(lane),
       priority: lane.runsTasks
-        ? max(post.options.priority ?? .current, .medium) : .medium
+        ? post.options.priority ?? .current : .medium
     )
   }
 
