@@ -159,4 +159,29 @@ import Testing
     await center.flush()
     #expect(log.values == ["main"])
   }
+
+  @Test func slowCancellationHandlerHoldsUpNoOtherTimer() async {
+    let (entered, proceed, debounced) = (Gate(), Gate(), Gate())
+    tasks.add("slow to stop", timeout: .milliseconds(50)) { _ in
+      await withTaskCancellationHandler {
+        await proceed.wait()
+      } onCancel: {
+        entered.open()
+        proceed.block()
+      }
+    }
+    let diagnostics = center.collectDiagnostics()
+    center.post(.number, 1)
+    await entered.wait()
+    let other = NotifyCenter()
+    other.observe(.ping.debounced(for: .milliseconds(1)), owner: log) { _, _ in debounced.open() }
+    other.post(.ping)
+    await debounced.wait()
+    await #expect(throws: NotifyCenter.TimeoutError.self) {
+      try await other.next(.other, timeout: .milliseconds(1))
+    }
+    proceed.open()
+    await center.flush()
+    #expect(diagnostics.kinds == [.taskFailed])
+  }
 }

@@ -36,7 +36,8 @@ final class PostWait<Payload: Sendable> {
     guard let limit else { return }
     _ = deadline.update { _ in Int64(clamping: limit.deadline.uptimeNanoseconds) }
     if limit.deadline > .now() {
-      alarm = Alarm(at: limit.deadline) { feed.finish() }
+      // The closure may be the last to hold unread payloads.
+      alarm = Alarm(at: limit.deadline, runsUserCode: true) { feed.finish() }
     } else {
       feed.finish()
     }

@@ -97,7 +97,9 @@ final class TypedTask<Payload: Sendable>: TaskRegistration, @unchecked Sendable 
     on actor: isolated (any Actor)?
   ) async -> Outcome {
     guard !Task.isCancelled else { return .skipped }
-    let alarm: Alarm = .init(at: limit.interval.after(.now())) { timeout.cancel() }
+    let alarm: Alarm = .init(at: limit.interval.after(.now()), runsUserCode: true) {
+      timeout.cancel()
+    }
     let outcome: Outcome = await start(payload, step, on: actor)
     withExtendedLifetime(alarm) {}
     switch outcome {
