@@ -195,4 +195,19 @@ import Testing
     #expect(priorities.values == [.userInitiated])
     withExtendedLifetime(worker) {}
   }
+
+  @Test func backgroundCallsRunOnTheGlobalPoolAndNotOnAQueueOfTheirOwn() async {
+    let labels = Log<String>()
+    center.observe(.ping, owner: labels, on: .background) { labels, _ in
+      dispatchPrecondition(condition: .onQueue(.global()))
+      labels.add("background")
+    }
+    center.observe(.ping.latest, owner: labels) { labels, _ in
+      dispatchPrecondition(condition: .onQueue(.global()))
+      labels.add("latest")
+    }
+    center.post(.ping)
+    await center.flush()
+    #expect(labels.values.sorted() == ["background", "latest"])
+  }
 }

@@ -22,8 +22,7 @@ final class QueueLane: Lane, @unchecked Sendable {
 
   /// A lane of its own on the global pool.
   convenience init(qos: DispatchQoS.QoSClass) {
-    let qos: DispatchQoS = .init(qosClass: qos, relativePriority: 0)
-    self.init(.dispatch(DispatchQueue(label: "swift-notify.background", qos: qos)))
+    self.init(.dispatch(.global(qos: qos)))
   }
 
   override func schedule(_ call: WaitingCall) {

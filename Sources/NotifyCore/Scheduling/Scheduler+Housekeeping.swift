@@ -9,7 +9,9 @@ extension Scheduler {
 
   /// Runs `body` in the background, after the earlier housekeeping.
   func inBackground(isNewWork: Bool = false, _ body: @escaping @Sendable () -> Void) {
-    housekeepingLane.value { QueueLane(qos: .default) }.enqueue(
+    housekeepingLane.value {
+      QueueLane(.dispatch(DispatchQueue(label: "swift-notify.housekeeping")))
+    }.enqueue(
       ClosureCall(makeContext(isNewWork: isNewWork), body)
     )
   }
