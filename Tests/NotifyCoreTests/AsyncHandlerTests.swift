@@ -122,7 +122,9 @@ import Testing
     center.propagate(Self.$trace)
     center.observe(.number, owner: log) { log, _ in log.add(Self.trace) }
     blockingOnThread { center.post(.number, 0) }
-    Self.$trace.withValue(7) { center.post(.number, 0) }
+    Self.$trace.withValue(7) {
+      center.post(name: .number, object: nil, userInfo: [NotifyEvent.dataKey: 0])
+    }
     #expect(log.values == [0, 7])
   }
 }

@@ -146,9 +146,9 @@ import Testing
 
   @Test func postOnTheDirectWayWakesTheSweep() {
     let registry = center.dispatcher.registry
-    registry.sweeper.awaitsUse.set(true)
+    registry.awaitsUse.set(true)
     center.post(name: .number, object: nil)
-    #expect(registry.sweeper.awaitsUse.value == false)
+    #expect(registry.awaitsUse.value == false)
   }
 
   @Test func wildcardHearsAPostWhoseRelayEndsOnTheWay() {
@@ -184,9 +184,7 @@ import Testing
   // MARK: A distributed center, which hands back copies
 
   func makeDistributed() -> NotifyCenter {
-    let scheduler = Scheduler()
-    let bridge = FoundationBridge(foundation, scheduler: scheduler, isDistributed: true)
-    return NotifyCenter(Dispatcher(scheduler: scheduler, bridge: bridge))
+    NotifyCenter(Dispatcher(bridge: FoundationBridge(foundation, isDistributed: true)))
   }
 
   @Test(arguments: Way.allCases) func distributedPostIsHeardOnce(way: Way) {

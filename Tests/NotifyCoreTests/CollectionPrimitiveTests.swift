@@ -189,8 +189,13 @@ import Testing
   @Test(arguments: 1...10)
   func indexedSetHoldsWhatASetDoes(seed: UInt64) {
     var generator = SeededGenerator(seed: seed)
-    let items = (0..<30).map { Item($0) }
-    var (set, model) = (IndexedSet<Item>(), Set<Int>())
+    final class Member: IndexedElement {
+      let id: Int
+      var indexInSet = 0
+      init(_ id: Int) { self.id = id }
+    }
+    let items = (0..<30).map(Member.init)
+    var (set, model) = (IndexedSet<Member>(), Set<Int>())
     for _ in 0..<300 {
       let id = Int.random(in: items.indices, using: &generator)
       if Bool.random(using: &generator) {
@@ -199,7 +204,7 @@ import Testing
         model.remove(id)
         set.remove(items[id])
       }
-      #expect((0..<set.count).map { set[$0].id }.sorted() == model.sorted())
+      #expect(set.elements.map(\.id).sorted() == model.sorted())
     }
   }
 
@@ -232,5 +237,50 @@ import Testing
     #expect(set == [0, 1, 2])
     #expect(dictionary == [0: 0, 1: -1, 2: -2])
     #expect([array.capacity, set.capacity, dictionary.capacity].allSatisfy { $0 < 100 })
+  }
+
+  @Test(arguments: 1...10)
+  func lazyHeapYieldsItsMembersInOrder(seed: UInt64) {
+    var generator = SeededGenerator(seed: seed)
+    var members = Set<UInt64>()
+    var heap = LazyHeap<UInt64> { members.contains($0) }
+    for key in (0..<2000 as Range<UInt64>).shuffled(using: &generator) {
+      members.insert(key)
+      heap.insert(key, at: key)
+      if key % 3 == 0, let leaver = members.sorted().randomElement(using: &generator) {
+        members.remove(leaver)
+      }
+      let first = heap.first()?.key
+      #expect(first == members.min())
+      if key % 2 == 0, let first {
+        heap.removeFirst()
+        members.remove(first)
+      }
+    }
+    #expect(heap.members.map(\.key) == members.sorted())
+  }
+
+  @Test func lazyHeapForgetsThoseThatLeftBehindAStayer() {
+    let (stayer, freed) = (Probe(), Log<String>())
+    var heap = LazyHeap<Probe> { $0 === stayer }
+    heap.insert(stayer, at: 0)
+    for key in 1...1000 as ClosedRange<UInt64> { heap.insert(Probe("left", log: freed), at: key) }
+    #expect(freed.values.count > 950)
+    withExtendedLifetime(heap) {}
+  }
+
+  @Test func batonHasOneHolderAndSkipsNobody() async {
+    let (baton, turns) = (Baton<Int>(isHeld: false), Log<Int>())
+    await race(3) { thread in
+      for value in stride(from: thread, to: 6000, by: 3) where baton.add(value) {
+        while let next = baton.next() { turns.add(next) }
+      }
+    }
+    for thread in 0..<3 {
+      #expect(
+        turns.values.filter { $0 % 3 == thread } == Array(stride(from: thread, to: 6000, by: 3))
+      )
+    }
+    #expect(!baton.isHeld)
   }
 }

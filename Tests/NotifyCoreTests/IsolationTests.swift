@@ -120,11 +120,13 @@ private actor Account {
     #expect(heard == [1])
   }
 
-  @MainActor @Test func finishedOnMainDoesNotOvertakeStartedInTheBackground() {
+  @MainActor @Test func finishedOnMainDoesNotOvertakeStartedInTheBackground() async {
     center.observe(.number, owner: owner) { _, _ in log.add("started") }
     center.observe(.other, owner: owner) { _, _ in log.add("finished") }
     blockingOnThread { center.post(.number, 0) }
     center.post(.other, 0)
+    #expect(log.values.isEmpty)
+    await center.flush()
     #expect(log.values == ["started", "finished"])
   }
 
@@ -137,18 +139,18 @@ private actor Account {
     }
     blockingOnThread { for value in 1...2 { center.post(.number, value) } }
     if !catchesUpInline { await center.flush() }
-    center.post(.number, 3)
+    center.post(name: .number, object: nil, userInfo: [NotifyEvent.dataKey: 3])
     #expect(heard == [1, 10, 2, 3])
   }
 
   @MainActor @Test func waitingCallMayCancelTheHandlerThatCaughtUp() {
-    let victim = center.observe(.other, owner: owner) { _, _ in log.add("victim") }
-    center.post(.other, 0)
-    #expect(log.take() == ["victim"])
-    center.observe(.number, owner: owner) { _, _ in victim.cancel() }
-    blockingOnThread { center.post(.number, 0) }
-    center.post(.other, 0)
-    #expect(log.values.isEmpty)
+    center.observe("number", owner: owner) { owner, event in
+      log.add("\(event.data as? Int ?? 0)")
+      center.removeObserver(owner)
+    }
+    blockingOnThread { center.post(.number, 1) }
+    center.post(name: .number, object: nil)
+    #expect(log.values == ["1"])
   }
 
   @MainActor @Test func callsQueuedDuringAMainActorPostComeAfterAllOfIt() async {

@@ -3,7 +3,7 @@ import NotifyCore
 import TestSupport
 import Testing
 
-/// Which waiting calls a main-actor post runs.
+/// When a main-actor post calls a main-actor handler, and when it queues the call.
 @MainActor @Suite(.timeLimit(.minutes(2)), .watchdog) struct MainActorOrderTests {
   let center = NotifyCenter()
   let log = Log<String>()
@@ -59,13 +59,14 @@ import Testing
     let tokens = [
       center.observe(.other, fileID: "A.swift") { _ in log.add("A waiting") },
       center.observe(.other, fileID: "B.swift") { _ in log.add("B waiting") },
-      center.observe(.number, fileID: "B.swift") { _ in log.add("B inline") },
+      center.observe(.number, fileID: "B.swift") { _ in log.add("B behind") },
+      center.observe(.number, fileID: "C.swift") { _ in log.add("C inline") },
     ]
     blockingOnThread { center.post(.other, 0) }
     center.post(.number, 0)
-    #expect(log.take() == ["B waiting", "B inline"])
+    #expect(log.take() == ["C inline"])
     await center.flush()
-    #expect(log.values == ["A waiting"])
+    #expect(log.values == ["A waiting", "B waiting", "B behind"])
     withExtendedLifetime(tokens) {}
   }
 
@@ -100,7 +101,7 @@ import Testing
       if value == 1 { center.post(.ping) } else { center.post(.other, value) }
     }
     blockingOnThread { for value in 1...2 { center.post(.number, value) } }
-    center.post(.number, 3)
+    center.post(name: .number, object: nil, userInfo: [NotifyEvent.dataKey: 3])
     #expect(heard.values == [2, 3])
     #expect(diagnostics.kinds == [.postCycle])
   }
@@ -114,5 +115,75 @@ import Testing
     }
     await center.flush()
     #expect(log.values == ["call 1", "block", "call 2"])
+  }
+
+  @Test func postFromAPropertyObserverRunsNoQueuedCallOfItsListener() async {
+    struct Cart {
+      let center: NotifyCenter
+      var items: [String] = [] { didSet { center.post(.number, items.count) } }
+    }
+    @MainActor final class Store {
+      var cart: Cart
+      init(_ center: NotifyCenter) { cart = Cart(center: center) }
+    }
+    let store = Store(center)
+    center.observe(.number, owner: first) { log.add("count \($1)") }
+    center.observe(.ping, owner: first) { _, _ in log.add("prices of \(store.cart.items)") }
+    store.cart.items.append("tea")
+    blockingOnThread { center.post(.ping) }
+    store.cart.items.append("cup")
+    #expect(log.take() == ["count 1"])
+    await center.flush()
+    #expect(log.values == [#"prices of ["tea", "cup"]"#, "count 2"])
+  }
+
+  @Test func callThatQueuesTakesThePostsLowerPrioritiesWithIt() async {
+    center.observe(.other, owner: first) { _, _ in log.add("earlier") }
+    center.observe(.number, priority: .high, owner: second) { _, _ in log.add("higher") }
+    center.observe(.number, owner: first) { _, _ in log.add("behind") }
+    center.observe(.number, owner: log) { log, _ in log.add("equal") }
+    center.observe(.number, priority: .low, owner: second) { _, _ in log.add("lower") }
+    blockingOnThread { center.post(.other, 0) }
+    center.post(.number, 0)
+    #expect(log.take() == ["higher", "equal"])
+    await center.flush()
+    #expect(log.values == ["earlier", "behind", "lower"])
+  }
+
+  @Test(arguments: [false, true])
+  func foundationStylePostRunsAHandlerAfterItsOwnQueuedCallsAlone(isBridged: Bool) async {
+    let center = isBridged ? NotifyCenter(bridging: NotificationCenter()) : NotifyCenter()
+    center.observe(.other, owner: first) { _, _ in log.add("other") }
+    center.addObserver(first, name: .number, object: nil) { log.add("\($1.object ?? "")") }
+    blockingOnThread {
+      center.post(.other, 0)
+      center.post(name: .number, object: "queued")
+    }
+    center.post(name: .number, object: "posted")
+    #expect(log.take() == ["queued", "posted"])
+    await center.flush()
+    #expect(log.values == ["other"])
+  }
+
+  @Test func replayQueuesBehindItsOwnersCalls() async {
+    center.post(.state, 1)
+    center.observe(.other, owner: first) { _, _ in log.add("earlier") }
+    blockingOnThread { center.post(.other, 0) }
+    center.observe(.state, owner: first) { _, _ in log.add("replay") }
+    #expect(log.values.isEmpty)
+    await center.flush()
+    #expect(log.values == ["earlier", "replay"])
+  }
+
+  @Test func cancelledOrTimedCallHoldsUpNoOther() async {
+    let token = center.observe(.other, owner: first) { _, _ in log.add("cancelled") }
+    center.observe(.other.debounced(for: .seconds(3600)), owner: first) { _, _ in log.add("timed") }
+    center.observe(.number, owner: first) { _, _ in log.add("inline") }
+    blockingOnThread { center.post(.other, 0) }
+    token.cancel()
+    center.post(.number, 0)
+    #expect(log.take() == ["inline"])
+    await center.flush()
+    #expect(log.values == ["timed"])
   }
 }

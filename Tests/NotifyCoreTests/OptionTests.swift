@@ -42,9 +42,9 @@ import Testing
     center.observe(.ping, owner: log) { log, _ in log.add(-1) }
     for value in 0..<5000 { center.post(.number, value) }
     center.post(.ping)
-    #expect(log.take() == [-1])
+    #expect(log.values.isEmpty)
     await center.flush()
-    #expect(log.values == [3999])
+    #expect(log.values == [3999, -1])
   }
 
   @Test(arguments: [false, true])

@@ -205,4 +205,107 @@ import Testing
     #expect(log.values == ["freed"])
     #expect(recording.values.count == 2)
   }
+
+  @Test(arguments: [false, true])
+  func actorWithTwoBusyHandlersIsNotKeptBetweenThem(areBothAsync: Bool) async {
+    let (entered, proceed, calls) = (
+      DispatchSemaphore(value: 0), DispatchSemaphore(value: 0), Log<Int>()
+    )
+    let worker = Holder(Worker(Probe { _ in entered.signal() }))
+    @Sendable func work() {
+      calls.add(0)
+      entered.signal()
+      proceed.wait()
+    }
+    center.observe(.ping, owner: worker.object) { (_, _) async in work() }
+    if areBothAsync {
+      center.observe(.ping, owner: worker.object) { (_, _) async in work() }
+    } else {
+      center.observe(.ping, owner: worker.object) { _, _ in work() }
+    }
+    await onThread {
+      for _ in 0..<50 { center.post(.ping) }
+      entered.wait()
+      worker.drop()
+      for _ in 0..<100 { proceed.signal() }
+    }
+    await center.flush()
+    #expect(calls.values.count == 1)
+  }
+
+  @MainActor @Test(arguments: [false, true])
+  func ownerThatWasAddedOnTheMainActorIsNotFreedByItsQueuedCall(isAsync: Bool) async {
+    let (owner, entered, proceed) = (Holder(Probe(reportingPlaceTo: log)), Gate(), Gate())
+    let wait: @Sendable (Probe, Void) async -> Void = { _, _ in
+      entered.open()
+      await proceed.wait()
+    }
+    if isAsync {
+      center.observe(.ping, owner: owner.object, handler: wait)
+    } else {
+      center.observe(.ping, owner: owner.object, on: .background) { _, _ in
+        entered.open()
+        proceed.block()
+      }
+    }
+    center.post(.ping)
+    await entered.wait()
+    owner.drop()
+    proceed.open()
+    await center.flush()
+    #expect(log.values == ["main"])
+  }
+
+  @MainActor @Test func nonisolatedHandlerInsideAPostHoldsItsOwnerAsAWeakCaptureWould() {
+    let owner = Holder(Probe(reportingPlaceTo: log))
+    center.observe(.ping, owner: owner.object, on: .postingThread) { _, _ in owner.drop() }
+    blockingOnThread { center.post(.ping) }
+    #expect(log.values == ["elsewhere"])
+  }
+
+  @MainActor @Test func payloadIsReleasedWhereItsCallRan() async {
+    let (worker, proceed) = (Worker(), Gate())
+    let (here, there) = (NotifyTopic<[Probe]>(name: "here"), NotifyTopic<[Probe]>(name: "there"))
+    center.observe(here, owner: log) { _, _ in await proceed.wait() }
+    center.observe(there, owner: worker) { _, _ in await proceed.wait() }
+    blockingOnThread {
+      center.post(here, [Probe(reportingPlaceTo: log)])
+      center.post(there, [Probe { _ in log.add(worker.isCurrent ? "actor" : "elsewhere") }])
+    }
+    proceed.open()
+    await center.flush()
+    #expect(log.values.sorted() == ["actor", "main"])
+    withExtendedLifetime(worker) {}
+  }
+
+  @MainActor @Test func screenThatIsABackgroundCallsPayloadIsFreedOnTheMainActor() async {
+    let (topic, queue) = (NotifyTopic<Probe>(name: "closed"), DispatchQueue(label: "test"))
+    let screen = Holder(Probe(reportingPlaceTo: log))
+    center.observe(.ping, owner: screen.object) { _, _ in }
+    center.observe(topic, owner: log, on: .queue(queue)) { _, _ in }
+    center.observe("closed", owner: log, on: .queue(queue)) { _, _ in }
+    queue.suspend()
+    center.post(topic, screen.object)
+    screen.drop()
+    queue.resume()
+    await center.flush()
+    #expect(log.values == ["main"])
+  }
+
+  @MainActor @Test func backToBackCallsDoNotKeepAReleasedOwnerAliveForEachOther() async {
+    let (entered, proceed) = (DispatchSemaphore(value: 0), DispatchSemaphore(value: 0))
+    let owner = Holder(Probe(reportingPlaceTo: log))
+    center.observe(.ping, owner: owner.object, on: .background) { _, _ in
+      log.add("call")
+      entered.signal()
+      proceed.wait()
+    }
+    for _ in 0..<3 { center.post(.ping) }
+    await onThread { entered.wait() }
+    owner.drop()
+    await drainMainQueue()
+    for _ in 0..<3 { proceed.signal() }
+    #expect(center.flush(blockingUntil: .distantFuture))
+    #expect(log.values == ["call", "main"])
+  }
 }

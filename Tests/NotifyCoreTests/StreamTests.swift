@@ -115,4 +115,24 @@ import Testing
     await center.flush()
     #expect(await stream.reduce(into: []) { $0.append($1) } == [1])
   }
+
+  @Test func streamFinishesAfterItsSenderThoughTheCenterIsIdle() async {
+    let sender = Holder(Probe())
+    let (values, notifications) = (
+      center.stream(.number, from: sender.object),
+      center.notifications(named: .other, object: sender.object)
+    )
+    // Another center's timer shows when this one's has found it idle twice.
+    for _ in 0..<3 {
+      let (clock, swept) = (NotifyCenter(), Gate())
+      clock.observe(.ping, owner: Probe()) { [probe = Probe { _ in swept.open() }] _, _ in
+        probe.keep()
+      }
+      await swept.wait()
+      withExtendedLifetime(clock) {}
+    }
+    sender.drop()
+    #expect(await values.reduce(0, +) == 0)
+    #expect(await notifications.reduce(0) { count, _ in count + 1 } == 0)
+  }
 }

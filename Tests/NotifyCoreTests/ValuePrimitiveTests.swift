@@ -67,39 +67,25 @@ import Testing
     #expect(log.values == ["borrowed", "freed"])
   }
 
-  @Test func erasedClosureIsCalledOnlyWithItsTypeAndItsLivingOwner() throws {
-    let owner = Holder(Probe())
-    let id = ObjectIdentifier(owner.object)
-    var element: CallableElement? = CallableElement(
+  @Test func storedClosureIsCalledOnlyWithItsTypeAndUntilItIsTaken() throws {
+    let owner = Probe()
+    let id = ObjectIdentifier(owner)
+    var closure = StoredClosure(
       ErasedClosure<String>(
-        owner: owner.object,
+        owner: owner,
         isolated: { [probe = Probe("freed", log: log)] (owner, count: Int) in
           log.add("\(ObjectIdentifier(owner) == id) \(count)")
           probe.keep()
         },
         convert: { $0.count }
-      ),
-      rank: 0,
-      flags: 0
+      )
     )
-    #expect(try [element?.call("abc"), element?.call(3)] == [true, false])
-    owner.drop()
-    #expect(try element?.call("abc") == false)
+    try closure.call("abc", owner: owner)
+    try closure.call(4, owner: owner)
     #expect(log.take() == ["true 3"])
-    element = nil
+    _ = closure.take()
+    try closure.call("abc", owner: owner)
     #expect(log.values == ["freed"])
-  }
-
-  @Test func borrowedValueIsReadOnlyAsItsOwnType() {
-    BorrowedValue.lend(Int?.some(7)) { value in
-      let matches = [
-        value.ifExactly(Int.self) { log.add("int \($0)") },
-        value.ifExactly(Int?.self) { log.add("optional \($0 ?? 0)") },
-      ]
-      #expect(matches == [false, true])
-      log.add("boxed \(value.boxed as? Int ?? 0)")
-    }
-    #expect(log.values == ["optional 7", "boxed 7"])
   }
 
   @Test func unretainedExistentialNeedsItsObjectAndDoesNotKeepIt() {

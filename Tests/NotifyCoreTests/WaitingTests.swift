@@ -202,4 +202,23 @@ import Testing
     await center.flush()
     #expect(log.values == [1])
   }
+
+  @Test func manyOverlappingFlushesAllReturnWithTheDeadFreed() async {
+    let (living, freed) = ((0..<2000).map { _ in Probe() }, Log<String>())
+    for owner in living { center.observe(.ping, owner: owner) { _, _ in } }
+    let counts = await withTaskGroup { group in
+      for index in living.indices {
+        group.addTask {
+          center.observe(.ping, owner: Probe()) { [probe = Probe("\(index)", log: freed)] _, _ in
+            probe.keep()
+          }
+          await center.flush()
+          return freed.values.count { $0 == "\(index)" }
+        }
+      }
+      return await group.reduce(into: []) { $0.append($1) }
+    }
+    #expect(counts == Array(repeating: 1, count: 2000))
+    withExtendedLifetime(living) {}
+  }
 }

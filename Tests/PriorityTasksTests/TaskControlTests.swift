@@ -48,11 +48,13 @@ import Testing
     #expect(log.values == (1...3).flatMap { ["first\($0)", "load\($0)", "draw\($0)"] })
   }
 
-  @MainActor @Test func mainActorPostCatchesUpOnItsOwnersWaitingTask() {
+  @MainActor @Test func mainActorPostQueuesBehindItsOwnersWaitingTask() async {
     tasks.add("load", priority: .high, owner: log) { $0.add("load\($1)") }
     center.observe(.number, owner: log) { $0.add("draw\($1)") }
     blockingOnThread { center.post(.number, 1) }
     center.post(.number, 2)
+    #expect(log.values.isEmpty)
+    await center.flush()
     #expect(log.values == ["load1", "draw1", "load2", "draw2"])
   }
 
@@ -183,5 +185,52 @@ import Testing
     proceed.open()
     await center.flush()
     #expect(diagnostics.kinds == [.taskFailed])
+  }
+
+  @MainActor @Test func taskBehindAnEarlierTaskHoldsUpNoObserverOfItsOwner() async {
+    let proceed = Gate()
+    tasks.add("wait") { _ in await proceed.wait() }
+    tasks.add("save", owner: log) { log, _ in log.add("save") }
+    center.observe(.other, owner: log) { log, _ in log.add("observer") }
+    center.post(.number, 1)
+    center.post(.other, 1)
+    #expect(log.values == ["observer"])
+    proceed.open()
+    await center.flush()
+    #expect(log.values == ["observer", "save"])
+  }
+
+  @MainActor @Test func asyncTaskStartsAheadOfItsOwnersLaterCalls() async {
+    tasks.add("open", timeout: .seconds(3600), owner: log) { log, _ in log.add("opened") }
+    center.observe(.other, owner: log) { log, _ in log.add("closed") }
+    center.post(.number, 1)
+    center.post(.other, 1)
+    await center.flush()
+    #expect(log.values == ["opened", "closed"])
+  }
+
+  @MainActor @Test func longListThatMixesAsyncAndMainActorTasksRunsInOrder() async throws {
+    let save: @Sendable (Int) async -> Void = { [log] _ in log.add("save") }
+    for index in 0..<2000 {
+      tasks.add("save \(index)", task: save)
+      tasks.add("show \(index)") { _ in log.add("show") }
+    }
+    #expect(try await center.postAndWait(.number, 1).handledCount == 4000)
+    #expect(log.values == (0..<2000).flatMap { _ in ["save", "show"] })
+  }
+
+  @MainActor @Test func screenThatIsAnAsyncTasksPayloadIsFreedOnTheMainActor() async {
+    let (topic, proceed) = (NotifyTopic<Probe>(name: "closed"), Gate())
+    let elsewhere: @Sendable (Probe) async -> Void = { _ in await proceed.wait() }
+    center.tasks(for: topic).add("here") { _ in await proceed.wait() }
+    center.tasks(for: topic).add("elsewhere", task: elsewhere)
+    for _ in 0..<20 {
+      let screen = Probe(reportingPlaceTo: log)
+      center.observe(.ping, owner: screen) { _, _ in }
+      center.post(topic, screen)
+    }
+    proceed.open()
+    await center.flush()
+    #expect(log.values == Array(repeating: "main", count: 20))
   }
 }

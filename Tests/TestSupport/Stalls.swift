@@ -3,11 +3,13 @@ import NotifyCore
 
 /// An actor with a thread of its own, so that a test can hold it up without starving the others.
 package actor Worker {
-  private let executor: QueueExecutor = .init()
+  private let executor: QueueExecutor
   package nonisolated let log: Log<Int> = .init()
   private let probe: Probe
 
-  package init(_ probe: Probe = Probe()) { self.probe = probe }
+  package init(_ probe: Probe = Probe(), on queue: DispatchQueue = .init(label: "worker")) {
+    (self.probe, executor) = (probe, QueueExecutor(queue))
+  }
 
   package nonisolated var unownedExecutor: UnownedSerialExecutor {
     executor.asUnownedSerialExecutor()
@@ -19,10 +21,13 @@ package actor Worker {
 }
 
 private final class QueueExecutor: SerialExecutor {
-  let queue: DispatchQueue = .init(label: "worker")
+  let queue: DispatchQueue
   let key: DispatchSpecificKey<Bool> = .init()
 
-  init() { queue.setSpecific(key: key, value: true) }
+  init(_ queue: DispatchQueue) {
+    self.queue = queue
+    queue.setSpecific(key: key, value: true)
+  }
 
   func enqueue(_ job: UnownedJob) {
     queue.async { job.runSynchronously(on: self.asUnownedSerialExecutor()) }

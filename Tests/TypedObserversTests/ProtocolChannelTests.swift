@@ -248,4 +248,35 @@ final class Listener: AdminObserver, LooseObserver {
     }
     #expect(Set(counts.values) == [3])
   }
+
+  @MainActor final class Header: ScreenObserver {
+    private let probe: Probe
+    init(_ log: Log<String>) { probe = Probe(reportingPlaceTo: log) }
+    func refresh() {}
+  }
+
+  @MainActor @Test func sweepNeverFreesAnObserverThatWasAddedOnTheMainActor() async {
+    for _ in 0..<20 {
+      var headers = (0..<1000).map { _ in Header(log) }
+      for header in headers { center.addObserver(header, for: ScreenObserver.self) }
+      blockingOnThread { center.flush(blockingUntil: .now()) }
+      // Against the sweep that this has started.
+      while headers.popLast() != nil {}
+      await center.flush()
+    }
+    #expect(log.values == Array(repeating: "main", count: 20_000))
+  }
+
+  @MainActor @Test func asyncNotifyDoesNotFreeAnObserverThatWasAddedOnTheMainActor() async {
+    let header = Holder(Header(log))
+    center.addObserver(header.object, for: ScreenObserver.self)
+    await Task.detached { [center] in
+      await center.notify(ScreenObserver.self) { observer in
+        await observer.refresh()
+        header.drop()
+      }
+    }.value
+    await center.flush()
+    #expect(log.values == ["main"])
+  }
 }

@@ -66,23 +66,28 @@ final class NotificationSource: @unchecked Sendable {
   /// `onEnd` runs if nothing more can come: the sender is gone, or a center with no bridge is.
   func listen(
     _ receive: @escaping @Sendable (Notification) -> Void,
-    onEnd: @escaping @Sendable () -> Void = {}
+    onEnd: (@Sendable () -> Void)? = nil
   ) -> @Sendable () -> Void {
     let sender: AnyObject? = sender
     // A sender that is gone will post nothing. It must not turn into "any sender".
     guard sender != nil || senderID == nil else {
-      onEnd()
+      onEnd?()
       return {}
     }
     defer { withExtendedLifetime(sender) {} }
     let receiver: Receiver = .init(receive) { [filter, isBridged = bridge != nil] in
-      if !isBridged || filter?.isGone == true { onEnd() }
+      if !isBridged || filter?.isGone == true { onEnd?() }
     }
     let entry: ObserverToken? = dispatcher.map { dispatcher in
       dispatcher.add(
         Handler(on: .postingThread) { receiver.receive($0.notification) },
         to: .named(name),
-        .init(role: dispatcher.blockRole, sender: Sender(object: sender), location: location)
+        .init(
+          role: dispatcher.blockRole,
+          sender: Sender(object: sender),
+          awaitsEnd: onEnd != nil,
+          location: location
+        )
       )
     }
     guard let bridge else { return { entry?.cancel() } }

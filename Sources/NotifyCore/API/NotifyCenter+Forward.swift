@@ -25,15 +25,7 @@ extension NotifyCenter {
       priority: Priority(.max),
       location: SourceLocation(fileID, line)
     )
-    return dispatcher.registry.add(Forward(options, owner: nil), to: topic.key)
-  }
-}
-
-/// Marks the typed posts that it hears as wanted by Foundation. Unchecked: as `Registration`.
-private final class Forward: Registration, @unchecked Sendable {
-  override var details: [String] { ["forwards to Foundation"] }
-
-  override func receive(_ post: inout Post) {
-    if isActive { post.options.reach = .forwarded }
+    let registration: Registration = .init(options, taking: Never.self, extras: .init())
+    return dispatcher.registry.add(registration, to: topic.key, Lifespan())
   }
 }

@@ -5,8 +5,7 @@ extension NotifyCenter {
   /// only for `.all` itself.
   public func observerCount<Payload>(for topic: NotifyTopic<Payload>) -> Int {
     let registrations: [Registration] = dispatcher.registry.withState { state, _ in
-      guard let main = state.channel(topic.key) else { return [] }
-      return ([main] + main.topic.senderChannels.values).flatMap(\.elements)
+      state.channel(topic.key)?.registrationsOfAllSenders ?? []
     }
     return registrations.count { $0.role != .forward && $0.isLive }
   }
@@ -27,22 +26,48 @@ extension NotifyCenter {
     return Dictionary(grouping: live) { $0.channel?.key }
       .map { (name: $0?.displayName ?? "", observations: $1.sorted { $0.precedes($1) }) }
       .sorted { $0.name < $1.name }
-      .flatMap { [$0.name] + $0.observations.map { "  " + $0.summary } }
+      .flatMap { [$0.name] + $0.observations.map { "  " + $0.summary(in: dispatcher.scheduler) } }
       .joined(separator: "\n")
   }
 }
 
 extension Registration {
-  fileprivate var summary: String {
-    let ownership: [String] = withExtendedLifetime(holdOwner()) {
-      owner.map { ["owner \(type(of: $0))"] } ?? []
-    }
-    let place: [String] =
+  fileprivate func summary(in scheduler: Scheduler) -> String {
+    let place: String =
       switch role {
-      case .forward: []
-      case .bridgedEntry: ["in the bridged center"]
-      default: ["priority \(rank)"]
+      case .forward: "forwards to Foundation"
+      case .bridgedEntry: "in the bridged center"
+      default: "priority \(rank)"
       }
-    return (place + ownership + details + ["\(location)"]).joined(separator: ", ")
+    let ownership: String? = owner?.hold(for: .caller).map { hold in
+      withExtendedLifetime(hold) { "owner \(type(of: hold.object))" }
+    }
+    return ([place, ownership] + details(in: scheduler) + ["\(location)"]).compactMap { $0 }
+      .joined(separator: ", ")
+  }
+
+  private func details(in scheduler: Scheduler) -> [String?] {
+    func count(_ number: Int64?, _ what: String) -> String? {
+      number.flatMap { $0 > 0 ? "\($0) \(what)" : nil }
+    }
+    guard beginUse() else { return [] }
+    defer { endUse() }
+    if let group = extras?.group { return ["part of an anyOf"] + group.details(in: scheduler) }
+    let destination: String? = (isOnMainActor ? Destination(.mainActor) : extras?.destination)?
+      .summary
+    if let task = ownRoute?.task {
+      return [
+        "task \"\(task.name)\"", destination, task.runningCount.value > 0 ? "running" : nil,
+        count(task.queue.backlog.count, "waiting for its list"),
+      ]
+    }
+    let lane: Lane? = isOnMainActor ? scheduler.mainLane : ownRoute?.lane
+    return [
+      extras?.senderFilter.map { "from \($0.summary)" }, destination,
+      traits.contains(.async) ? "async" : nil, traits.contains(.once) ? "once" : nil,
+      extras?.filter == nil ? nil : "filtered", ownRoute?.mailbox?.buffering.summary,
+      count(lane?.backlog.count, "waiting in its line"),
+      count(ownRoute?.mailbox?.droppedCount.value, "dropped"),
+    ]
   }
 }

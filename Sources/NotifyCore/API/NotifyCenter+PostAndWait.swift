@@ -22,12 +22,10 @@ extension NotifyCenter {
     _ payload: Payload,
     from sender: AnyObject? = nil
   ) async throws -> PostReport {
-    let call: WaitingCall? = .currentAsync
-    let caller: CallContext? = call?.context
+    let call: Call? = .currentAsync
     // Whoever waits for the caller's own call is blocked by this wait too.
-    let blocked: [WorkCount] =
-      (caller?.receipt?.blockedWork ?? []) + [caller?.work].compactMap { $0 }
-    let receipt: Receipt = .init(waiter: caller?.lane, blockedWork: blocked) {
+    let caller: WorkEntry? = call?.countedWork
+    let receipt: Receipt = .init(waiter: caller?.turnTaker, blockedWork: caller?.dependents ?? []) {
       call?.isFinished == false
     }
     let done: Latch = .init()

@@ -61,7 +61,7 @@ extension NotifyCenter {
       topic: topic,
       sender: Sender(sender).key
     )
-    .filter { isPicked($0.role) && (sender == nil || $0.senderFilter?.matches(sender) == true) }
+    .filter { isPicked($0.role) && (sender == nil || $0.listens(to: sender)) }
     dispatcher.registry.write { state, afterUnlock in
       for registration in picked { state.remove(registration, afterUnlock: &afterUnlock) }
     }
@@ -76,7 +76,7 @@ extension NotifyCenter {
       return registrations(of: token).filter { topic == nil || $0.channel?.key == topic }
     }
     return dispatcher.registry.withState { state, _ in
-      state.owners.registrations(of: ObjectIdentifier(observer), topic: topic, sender: sender)
+      state.registrations(of: observer, topic: topic, sender: sender)
     }
   }
 
@@ -112,5 +112,11 @@ extension NotifyCenter {
       made it.
       """
     )
+  }
+}
+
+extension Registration {
+  fileprivate func listens(to sender: Any?) -> Bool {
+    whileInUse { extras?.senderFilter?.matches(sender) == true } == true
   }
 }

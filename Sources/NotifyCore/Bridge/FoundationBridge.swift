@@ -32,12 +32,12 @@ final class FoundationBridge: @unchecked Sendable {
   private let origin: String = "NotifyCenter \(UInt64.random(in: 0 ... .max))"
   /// Weak, because Foundation frees a relay under its own lock, where no user code may run.
   private weak var receiver: (any BridgeReceiver)?
-  private let scheduler: Scheduler
+  private let removalQueue: DispatchQueue = .init(label: "swift-notify.bridge")
   private let isRemovalQueued: AtomicFlag = .init(false)
   private let pendingRemovals: Inbox<@Sendable () -> Void> = .init()
 
-  init(_ foundation: NotificationCenter, scheduler: Scheduler, isDistributed: Bool) {
-    (self.foundation, self.scheduler, self.isDistributed) = (foundation, scheduler, isDistributed)
+  init(_ foundation: NotificationCenter, isDistributed: Bool) {
+    (self.foundation, self.isDistributed) = (foundation, isDistributed)
   }
 
   func connect(to receiver: any BridgeReceiver) { self.receiver = receiver }
@@ -74,11 +74,14 @@ final class FoundationBridge: @unchecked Sendable {
   func removeSoon(_ remove: @escaping @Sendable () -> Void) {
     _ = pendingRemovals.push(remove)
     guard isRemovalQueued.set(true) else { return }
-    scheduler.inBackground { [self] in
+    removalQueue.async { [self] in
       isRemovalQueued.set(false)
       performPendingRemovals()
     }
   }
+
+  /// Returns when the removals so far have been made.
+  func waitForRemovals() { removalQueue.sync(execute: performPendingRemovals) }
 
   func performPendingRemovals() {
     for remove in pendingRemovals.takeAll() { remove() }

@@ -20,14 +20,14 @@ public struct NotifyEvent: Sendable {
     }
   }
 
-  /// Unchecked: what it holds for Foundation is documented as unchecked. Only the poster sets
-  /// `isSenderOnMainActor`, and only `deinit` reads it or changes the other variables.
+  /// Unchecked: what it holds for Foundation is documented as unchecked. Only `deinit` changes the
+  /// variables.
   private final class Storage: @unchecked Sendable {
     let key: TopicKey
     /// Not optional, which would be slower to copy and to destroy.
     let data: any Sendable
     let hasData: Bool
-    @exclusivity(unchecked) var isSenderOnMainActor: Bool
+    let isSenderOnMainActor: Bool
     @exclusivity(unchecked) private(set) var sender: AnyObject?
     @exclusivity(unchecked) private(set) var parts: NotificationParts?
 
@@ -106,8 +106,6 @@ public struct NotifyEvent: Sendable {
     storage.sender == nil ? self : NotifyEvent(key, passingOn: self, sender: nil)
   }
 
-  func freeSenderOnMainActor() { storage.isSenderOnMainActor = true }
-
   func wasEncoded(by coding: AnyObject) -> Bool { storage.parts?.encoder === coding }
 
   @inline(__always)
@@ -155,7 +153,7 @@ public struct NotifyEvent: Sendable {
   }
 
   init(_ key: TopicKey, notification: Notification, sender: Sender) {
-    let instance: AnyObject? = if case .object(let object) = sender { object } else { nil }
+    let instance: AnyObject? = sender.object
     let parts: NotificationParts = .init(
       userInfo: notification.userInfo,
       otherObject: sender.isSome && instance == nil ? notification.object : nil

@@ -14,6 +14,8 @@ package struct ObserverOptions {
   var sender: Sender = .none
   var priority: NotifyCenter.Priority = .normal
   var isOnce: Bool = false
+  /// Whether someone waits for the observation to end with its sender, as a stream's reader does.
+  var awaitsEnd: Bool = false
   let location: SourceLocation
 }
 

@@ -43,9 +43,11 @@ enum Sender {
     if case .none = self { false } else { true }
   }
 
-  var key: SenderKey {
-    if case .object(let object) = self { SenderKey(object) } else { .none }
+  var object: AnyObject? {
+    if case .object(let object) = self { object } else { nil }
   }
+
+  var key: SenderKey { SenderKey(object) }
 }
 
 /// A type as a sender, as in `object: Session.self`.

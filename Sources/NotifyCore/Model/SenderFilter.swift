@@ -27,12 +27,6 @@ final class SenderFilter: @unchecked Sendable {
 
   var summary: String { (object.map { type(of: $0) } ?? value?.type).map { "\($0)" } ?? "nobody" }
 
-  /// Something that keeps the sender alive, and lets go of it on the main actor if asked to.
-  @inline(never)
-  func holdObject(onMainActor: Bool) -> AnyObject? {
-    onMainActor ? object.map(MainActorHold.init) : object
-  }
-
   /// Whether a notification's `object` is this sender. Comparing values runs user code.
   func matches(_ candidate: Any?) -> Bool {
     guard let candidate else { return false }

@@ -5,9 +5,8 @@ final class StickyOrder: Sendable {
 
   /// Nil for a post that is not sticky, which is always heard.
   @inline(__always)
-  func ticket(for post: borrowing Post) -> StickyTicket? {
-    post.options.stickyVersion == 0
-      ? nil : StickyTicket(order: self, version: post.options.stickyVersion)
+  func ticket(for version: Int64) -> StickyTicket? {
+    version == 0 ? nil : StickyTicket(order: self, version: version)
   }
 }
 

@@ -95,8 +95,8 @@ struct AtomicReference<Object: AnyObject>: ~Copyable, Sendable {
   }
 
   /// Publishes `new` if `expected` is still current. The caller's reference rules out reuse.
-  func replace(_ expected: Object, with new: Object) -> Bool {
-    let old: UInt64 = Unmanaged.passUnretained(expected).word
+  func replace(_ expected: Object?, with new: Object) -> Bool {
+    let old: UInt64 = expected.map { Unmanaged.passUnretained($0).word } ?? 0
     let desired: Unmanaged<Object> = .passRetained(new)
     let didReplace: Bool = word.replace(old, with: desired.word)
     if didReplace { _ = retire(old) } else { desired.release() }

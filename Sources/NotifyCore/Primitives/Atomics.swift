@@ -73,7 +73,7 @@ class FlaggedObject: @unchecked Sendable {
     return word.insertBits(flags)
   }
 
-  private final var word: AtomicWord {
+  final var word: AtomicWord {
     @inline(__always) get { AtomicWord(firstPropertyOf: self) }
   }
 }

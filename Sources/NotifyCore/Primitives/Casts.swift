@@ -16,32 +16,11 @@ func exactly<Value, Target>(_ value: Value, as _: Target.Type) -> Target? {
 }
 
 /// `value`, where the caller has seen that the two generic types are one. Unlike `exactly`, it needs
-/// no metadata for an optional, and unlike `ifHolding` it leaves no frames on the stack.
+/// no metadata for an optional.
 @inline(__always)
 func asSameType<Value, Target>(_ value: Value) -> Target {
   precondition(Value.self == Target.self, "The two types differ.")
   return unsafeBitCast(value, to: Target.self)
-}
-
-/// Calls `body` if `value` holds exactly a `Target`, without a call into the runtime.
-@inline(__always)
-func ifHolding<Target>(_ value: any Sendable, _ body: (Target) -> Void) {
-  func open(_ value: some Sendable) {
-    BorrowedValue.lend(value) { _ = $0.ifExactly(Target.self, body) }
-  }
-  open(value)
-}
-
-/// Calls `body` if `object` is exactly a `Target`, without retaining it or asking the runtime.
-@inline(__always)
-func ifInstance<Object: AnyObject, Target: AnyObject>(
-  _ object: Object,
-  isExactly _: Target.Type,
-  _ body: (Target) throws -> Void
-) rethrows {
-  guard type(of: object) == Target.self else { return }
-  try Unmanaged<Target>.fromOpaque(Unmanaged.passUnretained(object).toOpaque())
-    ._withUnsafeGuaranteedRef(body)
 }
 
 /// Calls `body`, and returns true, if a constant of `keeper`'s has an object. It isn't retained.
@@ -49,11 +28,21 @@ func ifInstance<Object: AnyObject, Target: AnyObject>(
 func ifSome<Object: AnyObject>(
   _ object: Object?,
   keptBy keeper: some AnyObject,
-  _ body: (Object) -> Void
-) -> Bool {
+  _ body: (Object) throws -> Void
+) rethrows -> Bool {
   defer { _fixLifetime(keeper) }
   // Cast first, since unwrapping a strong reference retains it. The two types are laid out alike.
-  return unsafeBitCast(object, to: Unmanaged<Object>?.self)?._withUnsafeGuaranteedRef(body) != nil
+  return try unsafeBitCast(object, to: Unmanaged<Object>?.self)?._withUnsafeGuaranteedRef(body)
+    != nil
+}
+
+/// Passes on the value at `pointer` in place. Plain `pointee` would copy it, and so retain.
+@inline(__always)
+func withPointee<Value: ~Copyable, Result>(
+  of pointer: UnsafePointer<Value>,
+  _ body: (borrowing Value) throws -> Result
+) rethrows -> Result {
+  try body(pointer.pointee)
 }
 
 #if !canImport(Darwin)

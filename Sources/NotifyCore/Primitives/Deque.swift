@@ -22,6 +22,13 @@ struct Deque<Element> {
     return count > limit ? popFirst() : nil
   }
 
+  /// Takes out the element behind the first.
+  mutating func popSecond() -> Element? {
+    guard count > 1 else { return nil }
+    storage.swapAt(start, start + 1)
+    return popFirst()
+  }
+
   /// Moves in what an inbox has.
   mutating func append(from inbox: borrowing Inbox<Element>) {
     let end: Int = storage.count

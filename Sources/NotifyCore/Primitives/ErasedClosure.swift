@@ -1,46 +1,46 @@
 // Closures with their isolation, their owner's type and their argument's type taken off.
 //
 // Invariants:
-// - A closure that takes an owner is called with the owner that it was made with, and with no
-//   other: the two are stored together, and only this file calls it.
-// - A `CallableElement` calls its closure only with the argument type that it was made with.
+// - A stored closure is called only with the argument type that it was made with, which is checked.
+// - Its holder calls it with the owner that it was made with, if there was one, and
+//   takes it out only when no call can be running.
 // - Whoever erases a closure's isolation calls it only with that isolation.
 // - Each cast is between closures that are called alike: isolation and `isolated` don't change
 //   how a synchronous function is called, and every class reference is passed in one way.
 // - Closures are cast inside a struct. Cast bare, each would be wrapped in two thunks.
 
 /// Any closure, as it is stored.
-private struct Stored {
+struct OpaqueClosure {
   /// A closure as two plain words.
-  typealias Bits = (UInt, UInt)
+  fileprivate typealias Bits = (UInt, UInt)
 
-  let call: () -> Void
+  private let call: () -> Void
 
-  var bits: Bits { unsafeBitCast(self, to: Bits.self) }
+  fileprivate var bits: Bits { unsafeBitCast(self, to: Bits.self) }
 
   /// Bits that own a reference, which `init(taking:)` gives back.
-  var retainedBits: Bits {
+  fileprivate var retainedBits: Bits {
     var bits: Bits = (0, 0)
     withUnsafeMutablePointer(to: &bits) {
-      $0.withMemoryRebound(to: Stored.self, capacity: 1) { $0.initialize(to: self) }
+      $0.withMemoryRebound(to: OpaqueClosure.self, capacity: 1) { $0.initialize(to: self) }
     }
     return bits
   }
 
-  init?(taking bits: consuming Bits) {
+  fileprivate init?(taking bits: consuming Bits) {
     guard bits != (0, 0) else { return nil }
     self = withUnsafeMutablePointer(to: &bits) {
-      $0.withMemoryRebound(to: Stored.self, capacity: 1) { $0.move() }
+      $0.withMemoryRebound(to: OpaqueClosure.self, capacity: 1) { $0.move() }
     }
   }
 
   /// Views `bits` as the closure that they were, whose owner the caller keeps alive.
   @inline(__always)
-  static func view<Closure: ~Copyable>(
+  fileprivate static func view<Closure: ~Copyable, Result>(
     _ bits: Bits,
     as _: Closure.Type,
-    _ body: (borrowing Closure) throws -> Void
-  ) rethrows {
+    _ body: (borrowing Closure) throws -> Result
+  ) rethrows -> Result {
     try withUnsafePointer(to: bits) {
       try withPointee(of: UnsafeRawPointer($0).assumingMemoryBound(to: Closure.self), body)
     }
@@ -56,7 +56,7 @@ private struct Owned<Owner: AnyObject, Argument>: ~Copyable {
   let call: (Owner, Argument) throws -> Void
 }
 
-/// A synchronous closure on its way into a `CallableElement`, with its owner if it takes one.
+/// A synchronous closure on its way into a `StoredClosure`, with its owner if it takes one.
 struct ErasedClosure<Argument> {
   private struct Isolated {
     let call: @isolated(any) @Sendable (Argument) throws -> Void
@@ -71,16 +71,16 @@ struct ErasedClosure<Argument> {
   }
 
   let owner: AnyObject?
-  fileprivate let stored: Stored
+  fileprivate let stored: OpaqueClosure
 
   @inline(__always)
   private init<Wrapper: ~Copyable>(_ wrapper: borrowing Wrapper, owner: AnyObject?) {
     self.owner = owner
-    stored = withUnsafePointer(to: wrapper) { UnsafeRawPointer($0).load(as: Stored.self) }
+    stored = withUnsafePointer(to: wrapper) { UnsafeRawPointer($0).load(as: OpaqueClosure.self) }
   }
 
   @inline(__always)
-  private init(_ stored: Stored, for owner: AnyObject?) {
+  private init(_ stored: OpaqueClosure, for owner: AnyObject?) {
     self.owner = owner
     self.stored = stored
   }
@@ -95,7 +95,7 @@ struct ErasedClosure<Argument> {
 
   @inline(__always)
   init(isolated call: @escaping @isolated(any) @Sendable (Argument) throws -> Void) {
-    self.init(unsafeBitCast(Isolated(call: call), to: Stored.self), for: nil)
+    self.init(unsafeBitCast(Isolated(call: call), to: OpaqueClosure.self), for: nil)
   }
 
   @inline(__always)
@@ -103,7 +103,7 @@ struct ErasedClosure<Argument> {
     owner: Owner,
     isolated call: @escaping @isolated(any) @Sendable (Owner, Argument) throws -> Void
   ) {
-    self.init(unsafeBitCast(IsolatedOwned(call: call), to: Stored.self), for: owner)
+    self.init(unsafeBitCast(IsolatedOwned(call: call), to: OpaqueClosure.self), for: owner)
   }
 
   /// `call`, with an argument that `convert` makes at each call.
@@ -112,11 +112,11 @@ struct ErasedClosure<Argument> {
     isolated call: @escaping @isolated(any) @Sendable (Owner, Converted) throws -> Void,
     convert: @escaping @Sendable (Argument) -> Converted
   ) {
-    let inner: Stored = ErasedClosure<Converted>(owner: owner, isolated: call).stored
+    let inner: OpaqueClosure = ErasedClosure<Converted>(owner: owner, isolated: call).stored
     self.init(
       owner: owner,
       plain: { owner, argument in
-        try Stored.view(inner.bits, as: Owned<Owner, Converted>.self) {
+        try OpaqueClosure.view(inner.bits, as: Owned<Owner, Converted>.self) {
           try $0.call(owner, convert(argument))
         }
       }
@@ -127,66 +127,72 @@ struct ErasedClosure<Argument> {
     actor: Owner,
     _ call: @escaping @Sendable (isolated Owner, Argument) throws -> Void
   ) {
-    self.init(unsafeBitCast(ActorOwned(call: call), to: Stored.self), for: actor)
+    self.init(unsafeBitCast(ActorOwned(call: call), to: OpaqueClosure.self), for: actor)
   }
 }
 
-/// A list element that may have a weak owner, and a closure.
-class CallableElement: ListElement, @unchecked Sendable {
-  // Unchecked: `owner` is written once, in `init`, and `closure` only when nobody can call it.
-  /// Reading it takes a reference, which may turn out to be the last.
-  @exclusivity(unchecked) private(set) final weak var owner: AnyObject?
-  /// Kept beside `owner`, which is already nil in the owner's `deinit`.
-  final let ownerID: ObjectIdentifier?
-  private final let argumentType: ObjectIdentifier
+/// An `ErasedClosure` without its owner or its generic type.
+struct StoredClosure: ~Copyable {
+  private let argumentType: ObjectIdentifier
   /// Owns one reference to the closure's context. As a closure, each call would retain it.
-  @exclusivity(unchecked) private final var closure: Stored.Bits
+  private var bits: OpaqueClosure.Bits
 
-  /// An element with no closure.
-  init(owner: AnyObject?, rank: Int, flags: UInt64) {
-    self.owner = owner
-    ownerID = owner.map(ObjectIdentifier.init)
-    (argumentType, closure) = (ObjectIdentifier(Never.self), (0, 0))
-    super.init(rank: rank, flags: flags)
-  }
+  /// One that takes no type.
+  init() { (argumentType, bits) = (ObjectIdentifier(Never.self), (0, 0)) }
 
   @inline(__always)
-  init<Argument>(_ erased: ErasedClosure<Argument>, rank: Int, flags: UInt64) {
-    owner = erased.owner
-    ownerID = erased.owner.map(ObjectIdentifier.init)
-    (argumentType, closure) = (ObjectIdentifier(Argument.self), erased.stored.retainedBits)
-
-    super.init(rank: rank, flags: flags)
+  init<Argument>(_ erased: ErasedClosure<Argument>) {
+    (argumentType, bits) = (ObjectIdentifier(Argument.self), erased.stored.retainedBits)
   }
 
-  deinit {
-    var stored: Stored? = .init(taking: closure)
-    if stored != nil { Captures.release(&stored) }
-  }
+  deinit { _ = OpaqueClosure(taking: bits) }
 
-  /// Takes the closure out. No call may be running, or start later.
-  @inline(never)
-  final func takeClosure() -> Captures? {
-    defer { closure = (0, 0) }
-    return Stored(taking: closure).map { Captures($0) }
-  }
-
-  /// Whether there is a closure, and it takes `type`.
   @inline(__always)
-  final func takes(_ type: any Any.Type) -> Bool { argumentType == ObjectIdentifier(type) }
+  func takes(_ type: any Any.Type) -> Bool { argumentType == ObjectIdentifier(type) }
 
-  /// Calls the closure. Returns false if it takes another type, or the owner is gone.
+  /// Does nothing if the closure takes another type, or has been taken out.
   @inline(__always)
-  final func call<Argument>(_ argument: Argument) throws -> Bool {
-    guard takes(Argument.self), closure.0 != 0 else { return false }
-    if ownerID == nil {
-      try Stored.view(closure, as: Plain<Argument>.self) { try $0.call(argument) }
-    } else {
-      guard let owner else { return false }
-      try Stored.view(closure, as: Owned<AnyObject, Argument>.self) { try $0.call(owner, argument) }
-      _fixLifetime(owner)
+  func call<Argument>(_ argument: Argument) throws {
+    guard takes(Argument.self), bits.0 != 0 else { return }
+    try OpaqueClosure.view(bits, as: Plain<Argument>.self) { try $0.call(argument) }
+  }
+
+  /// The same, for a closure that was made with this owner.
+  @inline(__always)
+  func call<Argument>(_ argument: Argument, owner: AnyObject) throws {
+    guard takes(Argument.self), bits.0 != 0 else { return }
+    try OpaqueClosure.view(bits, as: Owned<AnyObject, Argument>.self) {
+      try $0.call(owner, argument)
     }
-    _fixLifetime(self)
-    return true
+  }
+
+  mutating func take() -> OpaqueClosure? {
+    defer { bits = (0, 0) }
+    return OpaqueClosure(taking: bits)
+  }
+}
+
+/// A filter without its generic type.
+final class ErasedFilter {
+  private struct Test<Argument>: ~Copyable {
+    let call: (Argument) -> Bool
+  }
+
+  private let argumentType: ObjectIdentifier
+  private let stored: OpaqueClosure
+
+  init<Argument>(_ filter: @escaping (Argument) -> Bool) {
+    argumentType = ObjectIdentifier(Argument.self)
+    stored = withUnsafePointer(to: Test(call: filter)) {
+      UnsafeRawPointer($0).load(as: OpaqueClosure.self)
+    }
+  }
+
+  /// False for an argument of another type.
+  @inline(__always)
+  func accepts<Argument>(_ argument: Argument) -> Bool {
+    defer { _fixLifetime(self) }
+    return argumentType == ObjectIdentifier(Argument.self)
+      && OpaqueClosure.view(stored.bits, as: Test<Argument>.self) { $0.call(argument) }
   }
 }

@@ -60,10 +60,7 @@ struct Inbox<Element>: ~Copyable, Sendable {
   }
 
   /// Ends the consumer's turn, unless something is waiting.
-  func becomeIdleIfEmpty() -> Bool {
-    assert(isBusy, "An inbox had two consumers, or none.")
-    return head.replace(Self.busy, with: Self.idle)
-  }
+  func becomeIdleIfEmpty() -> Bool { head.replace(Self.busy, with: Self.idle) || !isBusy }
 
   /// Returns whether the inbox was busy.
   private func link(_ element: consuming Element, evenIfIdle: Bool) -> Bool {

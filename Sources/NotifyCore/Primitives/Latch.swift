@@ -15,6 +15,15 @@ final class Latch: Sendable {
     await withCheckedContinuation { if !waiters.pushIfBusy($0) { $0.resume() } }
   }
 
+  /// Returns when `start` has had its closure called.
+  nonisolated(nonsending) static func wait(
+    for start: (_ done: @escaping @Sendable () -> Void) -> Void
+  ) async {
+    let latch: Latch = .init()
+    start { latch.open() }
+    await latch.wait()
+  }
+
   /// Cancelling the caller opens the latch.
   nonisolated(nonsending) func waitUnlessCancelled() async {
     await withTaskCancellationHandler {

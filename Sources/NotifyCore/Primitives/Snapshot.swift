@@ -70,9 +70,11 @@ final class Snapshot {
   @exclusivity(unchecked) var start: NodeCursor = .empty
   let buffer: NodeBuffer
   /// Removed elements that this snapshot still has. Writers append; readers never look.
-  var keptAlive: [ListElement] = []
+  var keptInUse: [ListElement] = []
 
   init(buffer: NodeBuffer) { self.buffer = buffer }
+
+  deinit { for element in keptInUse { element.endUse() } }
 }
 
 /// A position in a snapshot, valid while the snapshot is alive.

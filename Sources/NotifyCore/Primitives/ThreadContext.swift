@@ -13,12 +13,12 @@ import Foundation
 struct ThreadContext: Equatable {
   /// What the layers above count for each thread.
   struct Counters {
-    /// How many guarded calls are on the stack.
+    /// How many posts are on the stack.
     var depth: Int = 0
     /// Whether `depth` has hit its limit since it was last zero.
     var hasOverflowed: Bool = false
-    /// How much tidying the guarded calls have done since `depth` was last zero.
-    var cleanups: Int = 0
+    /// Registrations unlinked during this thread's outermost post.
+    var unlinkCount: Int = 0
     /// How often the standing loan was not of the table that was read.
     var tableMisses: Int = 0
     /// How many releases of captures are on the stack.

@@ -3,13 +3,15 @@
 // Invariants, beside those in Snapshot.swift:
 // - Everything but `published` is used under the owner's lock. Versions grow with each change.
 // - An element is in one list at most, and only once in its life. The list holds one reference to
-//   it. At its removal, each snapshot that has it and is still in use takes a reference. So it is
-//   freed at once, or with the last reader that could have reached it.
+//   it. At its removal, each snapshot that has it and still has readers takes a reference and a use.
+// - An element is made with one use, which its maker ends only after removing it. So a reader may use
+//   whatever it reaches, and the last use ends at once or with the last such reader.
 // - Once its loans are settled, a retired snapshot can gain no reader but through a reference that
 //   exists. If ours is the only one, it is out of use, and publishing it anew is to readers no
 //   different from a new snapshot at a reused address.
 
-/// What a `VersionedList` holds.
+/// What a `VersionedList` holds. It counts its uses apart from its references, so that what it owns
+/// can be freed while references to it remain.
 class ListElement: FlaggedObject, @unchecked Sendable {
   // Unchecked: `sequence` is written before the element is published, and the indexes are the
   // writer's.
@@ -18,12 +20,42 @@ class ListElement: FlaggedObject, @unchecked Sendable {
   /// The version that added the element.
   @exclusivity(unchecked) fileprivate(set) final var sequence: UInt64 = 0
   @exclusivity(unchecked) fileprivate final var nodeIndex: UInt32 = .max
-  /// The element's position in an `IndexedSet`. Here, it fills what would be padding.
-  final var setIndex: UInt32 = .max
+
+  /// The count of uses is kept above the flags, which must stay below this.
+  private static var oneUse: UInt64 { 1 << 16 }
 
   init(rank: Int, flags: UInt64 = 0) {
     self.rank = rank
-    super.init(flags: flags)
+    super.init(flags: flags | Self.oneUse)
+  }
+
+  /// Called once, when nobody is using the element and nobody can begin to.
+  func didEndLastUse() {}
+
+  /// False if the last use has ended.
+  final func beginUse() -> Bool {
+    defer { _fixLifetime(self) }
+    while true {
+      let old: UInt64 = word.load()
+      guard old >= Self.oneUse else { return false }
+      if word.replace(old, with: old + Self.oneUse) { return true }
+    }
+  }
+
+  final func endUse() {
+    let old: UInt64 = word.add(0 &- Self.oneUse)
+    assert(old >= Self.oneUse, "A use ended twice.")
+    if old < 2 * Self.oneUse { didEndLastUse() }
+    _fixLifetime(self)
+  }
+
+  /// Nil, without running `body`, if the last use has ended.
+  @discardableResult
+  @inline(__always)
+  final func whileInUse<Result>(_ body: () -> Result) -> Result? {
+    guard beginUse() else { return nil }
+    defer { endUse() }
+    return body()
   }
 
   /// Whether a list has the element. Ask under the writer's lock.
@@ -49,6 +81,11 @@ class VersionedList<Element: ListElement>: TableEntry, @unchecked Sendable {
 
   /// The elements, in order.
   final var elements: [Element] { writer.cursor(at: .max - 1).collect() }
+
+  /// Some element, or now and then none. Repeated calls come round to each.
+  final func nextInRotation() -> Element? {
+    Unmanaged<Element>(word: writer.nextInRotation())?.takeUnretainedValue()
+  }
 
   /// Adds one element behind all others of its rank, and removes another. Readers see both changes
   /// or neither.
@@ -81,9 +118,19 @@ private struct ListWriter {
   private var retired: [Retired] = []
   /// A retired snapshot of `buffer` that nobody uses, which saves the next change an allocation.
   private var spare: Snapshot?
+  private var rotation: Int = 0
 
   func cursor(at version: UInt64) -> NodeCursor {
     NodeCursor(node: first, end: buffer?[filledCount].words.word ?? 0, version: version)
+  }
+
+  /// An element's address, or zero where one has been removed.
+  mutating func nextInRotation() -> UInt64 {
+    rotation = rotation + 1 < filledCount ? rotation + 1 : 0
+    guard let node = buffer?[rotation], rotation < filledCount, node.removedAt == .max else {
+      return 0
+    }
+    return node.element
   }
 
   mutating func add(_ element: ListElement, at version: UInt64) {
@@ -125,7 +172,7 @@ private struct ListWriter {
       retired.append(Retired(snapshot: old))
       afterUnlock.releaseLater(old)
     }
-    if !retired.isEmpty { keepAliveForReaders(removed, afterUnlock: &afterUnlock) }
+    if !retired.isEmpty { keepForReaders(removed, afterUnlock: &afterUnlock) }
   }
 
   func checkInvariants() {
@@ -162,14 +209,14 @@ private struct ListWriter {
   }
 
   @inline(never)
-  private mutating func keepAliveForReaders(
+  private mutating func keepForReaders(
     _ removed: ListElement?,
     afterUnlock: inout AfterUnlock
   ) {
     retired.removeAll { entry in
       guard let snapshot = entry.snapshot else { return true }
-      if let removed, removed.sequence <= snapshot.start.version {
-        snapshot.keptAlive.append(removed)
+      if let removed, removed.sequence <= snapshot.start.version, removed.beginUse() {
+        snapshot.keptInUse.append(removed)
       }
       afterUnlock.releaseLater(snapshot)
       return false

@@ -6,7 +6,7 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
   /// What concerns a topic as a whole, and so is kept in its channel for any sender.
   struct Topic {
     var senderChannels: [SenderKey: Channel] = [:]
-    var uniques: [UniqueRegistration.Identity: UniqueRegistration] = [:]
+    var uniques: [Versions.Identity: Registration] = [:]
     var relay: FoundationRelay?
     /// The center's own observers, whatever their sender. Counted only with a bridge.
     var ownObserverCount: Int = 0
@@ -26,6 +26,11 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
   }
 
   var isEmpty: Bool { count == 0 && topic.senderChannels.isEmpty }
+
+  /// For a topic's channel for any sender: all of that topic's registrations.
+  var registrationsOfAllSenders: [Registration] {
+    elements + topic.senderChannels.values.flatMap(\.elements)
+  }
 
   @inline(__always)
   static func hash(_ key: TopicKey, _ sender: SenderKey) -> Int { key.hash ^ sender.hash }

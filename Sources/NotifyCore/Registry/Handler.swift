@@ -4,11 +4,11 @@ import Foundation
 package struct Handler<Payload> {
   enum Body {
     case synchronous(ErasedClosure<Payload>)
-    case asynchronous(AsyncClosure<Payload>, owner: AnyObject?)
+    case asynchronous(AsyncClosure, owner: AnyObject?)
   }
 
   let body: Body
-  let destination: Destination
+  var destination: Destination
   /// Whether the owner must be freed on the main actor, though the closure may run elsewhere.
   var hasMainActorOwner: Bool = false
 
@@ -19,11 +19,18 @@ package struct Handler<Payload> {
     }
   }
 
-  var asyncClosure: AsyncClosure<Payload>? {
+  var asyncClosure: AsyncClosure? {
     if case .asynchronous(let closure, _) = body { closure } else { nil }
   }
 
-  var isMainBound: Bool { hasMainActorOwner || destination.isMainActor }
+  @inline(__always)
+  func lifespan(_ options: ObserverOptions) -> Lifespan {
+    Lifespan(
+      owner: owner,
+      sender: options.sender.object,
+      isOfMainActor: hasMainActorOwner || destination.isMainActor
+    )
+  }
 
   @inline(__always)
   init(_ body: Body, at destination: Destination) {
@@ -77,7 +84,10 @@ extension Handler where Payload: Sendable {
   /// An async closure that runs with the isolation it has.
   package init(awaiting call: @escaping @isolated(any) @Sendable (Payload) async throws -> Void) {
     self.init(
-      .asynchronous(AsyncClosure { try await call($1) }, owner: nil),
+      .asynchronous(
+        AsyncClosure { if let payload = $1 as? Payload { try await call(payload) } },
+        owner: nil
+      ),
       at: Destination(isolation: call.isolation)
     )
   }
@@ -89,7 +99,11 @@ extension Handler where Payload: Sendable {
   ) {
     self.init(
       .asynchronous(
-        AsyncClosure { if let owner = $0 as? Owner { try await call(owner, $1) } },
+        AsyncClosure {
+          if let owner = $0 as? Owner, let payload = $1 as? Payload {
+            try await call(owner, payload)
+          }
+        },
         owner: owner
       ),
       at: Destination(isolation: call.isolation)
@@ -103,7 +117,11 @@ extension Handler where Payload: Sendable {
   ) {
     self.init(
       .asynchronous(
-        AsyncClosure { if let owner = $0 as? Owner { try await call(owner, $1) } },
+        AsyncClosure {
+          if let owner = $0 as? Owner, let payload = $1 as? Payload {
+            try await call(owner, payload)
+          }
+        },
         owner: actor
       ),
       at: Destination(owner: actor)
@@ -125,10 +143,11 @@ extension Handler<NotifyEvent> {
 }
 
 /// An async closure. A class, because metadata for its function type crashes before iOS 18.
-final class AsyncClosure<Payload>: Sendable {
+final class AsyncClosure: Sendable {
   /// Stays on its caller's actor, so that nothing runs between the last check and the closure.
   typealias Call =
-    nonisolated(nonsending) @Sendable (_ owner: AnyObject?, Payload) async throws -> Void
+    nonisolated(nonsending) @Sendable (_ owner: AnyObject?, _ payload: any Sendable) async throws ->
+    Void
 
   let call: Call
 

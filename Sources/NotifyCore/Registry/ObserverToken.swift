@@ -2,22 +2,14 @@
 ///
 /// If the observation has no `owner:`, the token is its owner, and releasing the token cancels it.
 /// A token doesn't keep its center alive.
-public final class ObserverToken: @unchecked Sendable {
-  // Unchecked: `target` is set once, in `init`.
-  /// A `Registration` or a `CurrentVersion`. Weak, so that a kept token holds none of the captures.
-  private weak var target: AnyObject?
+public final class ObserverToken: Sendable {
+  /// Nil if the observer was refused. One that has ended holds nothing of the user's.
+  private let first: Registration?
 
-  /// The token of a registration that was refused.
-  init() {}
-
-  init(_ registration: Registration) { target = registration }
-
-  init(_ currentVersion: CurrentVersion) { target = currentVersion }
+  init(_ registration: Registration? = nil) { first = registration }
 
   deinit {
-    if let registration = target as? Registration, registration.isOwnedByToken {
-      registration.cancel()
-    }
+    if let first, first.isOwnedByToken { first.cancel() }
   }
 
   /// Whether a post would reach the observation: it is not cancelled or spent, and its owner,
@@ -28,9 +20,9 @@ public final class ObserverToken: @unchecked Sendable {
   ///
   /// It doesn't wait for a call that is running. Calling it again does nothing.
   public func cancel() {
-    if let registration = target as? Registration { return registration.cancel() }
+    first?.cancel()
     // A second round is for a replacement that raced the first.
-    while let version = registration { version.cancel() }
+    while let version = first?.versions?.current { version.cancel() }
   }
 
   /// Appends the token to an array, which then keeps it.
@@ -39,9 +31,7 @@ public final class ObserverToken: @unchecked Sendable {
   /// Inserts the token into a set, which then keeps it.
   public func store(in tokens: inout Set<ObserverToken>) { tokens.insert(self) }
 
-  var registration: Registration? {
-    target as? Registration ?? (target as? CurrentVersion)?.current
-  }
+  var registration: Registration? { first?.versions?.current ?? first }
 }
 
 extension ObserverToken: Hashable {

@@ -1,182 +1,179 @@
-/// One observer's entry in a registry. Subclasses say what a post does to it.
+/// What the layer above keeps for a registration whose calls may be queued.
+protocol RegistrationRoute: AnyObject, Sendable {
+  func registrationDidEnd()
+}
+
+/// One observer's entry in a registry: a handler, a task, a protocol observer or a forward.
 ///
-/// Unchecked: the variables are written under the registry's lock. Those that a post reads are
-/// written once, before the registration is published.
-class Registration: CallableElement, @unchecked Sendable {
-  /// Whether the post loop may call the closure itself, and pass `receive` by.
-  enum Route: UInt64 {
-    case direct = 0
-    case indirect = 4
-    /// Direct in a post from the main actor that finds nothing waiting there.
-    case directOnMainActor = 16
+/// Its closure and its extras last until its last use ends, and may be read only during a use. The
+/// registry has one until it removes the entry, and a post has one through its borrowed list. Anyone
+/// else begins their own. So a token or a queued call holds nothing of the user's.
+///
+/// Unchecked: beside that, the variables are written once, before the entry is published.
+final class Registration: ListElement, @unchecked Sendable {
+  /// What few registrations have, kept apart so that the others stay small.
+  final class Extras {
+    var destination: Destination = .postingThread
+    var asyncClosure: AsyncClosure?
+    var senderFilter: SenderFilter?
+    /// A `TopicCoding` of the payload type.
+    var coding: AnyObject?
+    var filter: ErasedFilter?
+    var stickyOrder: StickyOrder?
+    var gate: ReplayGate?
+    /// Held around each call, for the package's own handlers that need one at a time.
+    var lock: RecursiveLock?
+    /// Each topic of an `anyOf` has a member, which passes its posts to the group's handler.
+    var members: [Registration] = []
+    var group: Registration?
+    var observer: UnretainedExistential?
+  }
+
+  struct Traits: OptionSet {
+    static var once: Traits { Traits(rawValue: 1) }
+    static var async: Traits { Traits(rawValue: 2) }
+    /// Its calls are queued even where they could run at once.
+    static var neverInline: Traits { Traits(rawValue: 4) }
+    /// A later post may drop its queued call.
+    static var buffered: Traits { Traits(rawValue: 8) }
+    /// Its calls are made under a lock, or on a queue for which the post waits.
+    static var guarded: Traits { Traits(rawValue: 32) }
+    static var awaitsEnd: Traits { Traits(rawValue: 16) }
+
+    let rawValue: UInt8
   }
 
   private enum Flag {
-    /// A `once` registration whose one call has been claimed, and may still be waiting.
-    static var claimed: UInt64 { 1 }
+    /// A `once` whose one call has been claimed, and may still be queued.
+    static var spent: UInt64 { 1 }
     static var ended: UInt64 { 2 }
-
-    /// The owner has a main-actor handler, and so must not be freed anywhere else.
-    static var mainBound: UInt64 { 8 }
+    /// It has ended, and the registry has taken it out of every table.
+    static var removed: UInt64 { 4 }
+    static var removedBySweep: UInt64 { 8 }
+    static var onMainActor: UInt64 { 16 }
+    /// It needs more than a call of its closure.
+    static var indirect: UInt64 { 32 }
+    static var all: UInt64 { 63 }
   }
 
   // In the order that packs best: there may be very many of these.
-  private final let fileID: StaticString
-  final let role: ObserverOptions.Role
-  private final let line: UInt32
-  final var channel: Channel?
+  private let line: UInt32
+  private let fileID: StaticString
+  let role: ObserverOptions.Role
+  let traits: Traits
+  let payloadType: any Sendable.Type
+  @exclusivity(unchecked) private(set) var closure: StoredClosure
+  @exclusivity(unchecked) private(set) var storedExtras: StoredReference<Extras>
+  @exclusivity(unchecked) var storedOwner: StoredReference<Owner> = .init()
+  @exclusivity(unchecked) var sender: Owner?
+  var channel: Channel?
+  var route: (any RegistrationRoute)?
+  /// Shared with the registrations that this one replaces, and that replace it.
+  var versions: Versions?
 
-  /// A registration that does all its work in `receive`.
-  init(_ options: ObserverOptions, owner: AnyObject?) {
-    (fileID, line, role) = (options.location.fileID, options.location.line, options.role)
-    super.init(owner: owner, rank: options.priority.rawValue, flags: Route.indirect.rawValue)
-  }
-
+  /// With no extras, it is a plain handler on the posting thread or on the main actor.
   @inline(__always)
-  init<Payload>(_ options: ObserverOptions, closure: ErasedClosure<Payload>, route: Route) {
+  init<Payload: Sendable>(
+    _ options: ObserverOptions,
+    taking _: Payload.Type,
+    _ closure: consuming StoredClosure = .init(),
+    isOnMainActor: Bool = false,
+    traits: Traits = [],
+    extras: Extras?
+  ) {
     (fileID, line, role) = (options.location.fileID, options.location.line, options.role)
-    super.init(closure, rank: options.priority.rawValue, flags: route.rawValue)
+    self.traits = traits.union(options.isOnce ? .once : []).union(
+      options.awaitsEnd ? .awaitsEnd : []
+    )
+    payloadType = Payload.self
+    storedExtras = StoredReference(extras)
+    self.closure = closure
+    let flags: UInt64 = (isOnMainActor ? Flag.onMainActor : 0) | (extras == nil ? 0 : Flag.indirect)
+    super.init(rank: options.priority.rawValue, flags: flags)
   }
 
-  /// Handles a post. The registration may have ended since the post began.
-  func receive(_ post: inout Post) {}
+  var extras: Extras? { storedExtras.value }
 
-  /// What `summary` says beyond priority, owner and source line.
-  var details: [String] { [] }
+  var owner: Owner? { storedOwner.value }
 
-  var senderFilter: SenderFilter? { nil }
-
-  /// The registrations that a spent `once` takes along. Ask under the registry's lock.
-  var companions: [Registration] { [] }
-
-  /// Called under the registry's lock, once, when the registration has been removed. Returns those
-  /// that end with it.
-  func detach(afterUnlock: inout AfterUnlock) -> [Registration] { [] }
+  var location: SourceLocation { SourceLocation(fileID, UInt(line)) }
 
   /// `.none` unless it listens to one object.
-  final var senderKey: SenderKey { senderFilter?.key ?? .none }
+  var senderKey: SenderKey { sender?.address ?? .none }
 
-  final var location: SourceLocation { SourceLocation(fileID, UInt(line)) }
-
-  /// Whether it has neither ended nor spent its `once`.
-  final var isActive: Bool { flags & (Flag.claimed | Flag.ended) == 0 }
-
-  /// Whether the post loop may call the closure. `isMainActorClear` is asked only if it matters.
-  @inline(__always)
-  final func isDirect(isMainActorClear: () -> Bool) -> Bool {
-    let flags: UInt64 = flags
-    return flags == 0
-      || (flags & ~(Flag.mainBound | Route.directOnMainActor.rawValue) == 0 && isMainActorClear())
-  }
-
-  final var isDirectOnMainActor: Bool { flags & Route.directOnMainActor.rawValue != 0 }
-
-  final var hasEnded: Bool { flags & Flag.ended != 0 }
+  var isOnMainActor: Bool { flags & Flag.onMainActor != 0 }
 
   /// Whether dropping the token ends the registration.
-  final var isOwnedByToken: Bool { ownerID == nil && (role == .handler || role == .forward) }
+  var isOwnedByToken: Bool { owner == nil && (role == .handler || role == .forward) }
 
-  /// Whether the registration can end by an object being deallocated, which nobody tells us about.
-  final var isMortal: Bool { ownerID != nil || senderKey != .none }
+  var isEndAwaited: Bool { sender != nil && traits.contains(.awaitsEnd) }
 
-  /// Whether the owner or the sender is gone. Never ask under a lock: the answer takes a
-  /// reference, which may turn out to be the last.
-  final var isOrphaned: Bool {
-    (ownerID != nil && holdOwner() == nil) || senderFilter?.isGone == true
+  /// Whether it has neither ended nor spent its `once`.
+  var isActive: Bool { flags & (Flag.spent | Flag.ended) == 0 }
+
+  var hasEnded: Bool { flags & Flag.ended != 0 }
+
+  var isRemoved: Bool { flags & Flag.removed != 0 }
+
+  /// Whether its owner or its sender is no longer alive. Never ask under a lock.
+  var isOrphaned: Bool {
+    (owner != nil && owner?.hold(for: .caller) == nil)
+      || (sender != nil && sender?.hold(for: .caller) == nil)
   }
 
-  /// The same for a post, which doesn't look at a main-actor owner from elsewhere.
-  final var isKnownOrphaned: Bool { (!isMainBound || MainQueue.isCurrent) && isOrphaned }
+  /// Whether a post would call it.
+  var isLive: Bool { isActive && !isOrphaned }
 
-  final var isMainBound: Bool { flags & Flag.mainBound != 0 }
+  /// The latest version, or nil once that has ended.
+  var current: Registration? { isActive ? self : versions?.current }
 
-  /// Call it before the registration is added, or under the registry's lock.
-  final func bindToMainActor() { _ = insertFlags(Flag.mainBound) }
-
-  /// Something that keeps the owner alive, and frees it only where it may. Nil if there is none.
+  /// Whether it is a plain handler that a post may call, at once or when the main actor is free.
   @inline(__always)
-  final func holdOwner() -> AnyObject? { isMainBound ? holdMainBoundOwner() : owner }
+  func isPlain(ifMainActorIsFree isFree: () -> Bool) -> Bool {
+    let flags: UInt64 = flags & Flag.all
+    return flags == 0 || (flags == Flag.onMainActor && isFree())
+  }
 
+  /// Takes the one call of a `once`. Returns true to one caller at most.
+  func claim() -> Bool { insertFlags(Flag.spent) & (Flag.spent | Flag.ended) == 0 }
+
+  func markEnded() { _ = insertFlags(Flag.ended) }
+
+  /// Returns true to the first caller, which holds the registry's lock.
+  func markRemoved(bySweep: Bool) -> Bool {
+    let flags: UInt64 = Flag.ended | Flag.removed | (bySweep ? Flag.removedBySweep : 0)
+    return !isRemoved && insertFlags(flags) & Flag.removed == 0
+  }
+
+  /// Ends the registration, and waits for the registry's lock to remove it.
+  func cancel() {
+    if !isRemoved { channel?.registry?.write { $0.remove(self, afterUnlock: &$1) } }
+  }
+
+  /// Ends a `once` after its call. Nobody else can be using the closure, so its captures go here.
   @inline(never)
-  private final func holdMainBoundOwner() -> AnyObject? {
-    // Or each call would keep a released owner alive for the next.
-    guard let ownerID, !MainActorHold.isAllThatKeeps(ownerID) else { return nil }
-    return MainQueue.isCurrent ? owner : owner.map(MainActorHold.init)
+  func finishOnlyCall() {
+    markEnded()
+    channel?.registry?.unlinkSoon(self)
+    var captures: OpaqueClosure? = closure.take()
+    Captures.release(&captures)
   }
 
-  /// Whether a post would call this registration.
-  final var isLive: Bool { isActive && !isOrphaned }
-
-  /// Takes the one call of a `once` registration. Returns true to one caller at most.
-  final func claim() -> Bool { insertFlags(Flag.claimed) & (Flag.claimed | Flag.ended) == 0 }
-
-  /// Returns true to the first caller.
-  @discardableResult
-  final func markEnded() -> Bool { insertFlags(Flag.ended) & Flag.ended == 0 }
-
-  /// Ends the registration, and waits for the registry's lock to unlink it.
-  final func cancel() { channel?.registry?.write { $0.remove(self, afterUnlock: &$1) } }
-
-  /// Ends the registration from inside a post, which must not wait for the lock.
-  final func expire() {
-    if markEnded() { channel?.registry?.unlinkSoon(self) }
-  }
-
-  /// Ends the registration, unless its owner only waits for the main actor to free it. A weak
-  /// reference could still bring that one back.
-  final func expireIfOrphaned() {
-    if !isMainBound || isGone { expire() }
-  }
-
-  /// Whether the owner or the sender has been deallocated.
-  final var isGone: Bool {
-    guard let ownerID, isMainBound, MainActorHold.isAllThatKeeps(ownerID) else { return isOrphaned }
-    return false
-  }
-
-  /// Calls `body` with the post's data as a `Payload`, if it is one or can be decoded as one.
-  @inline(__always)
-  final func withPayload<Payload>(
-    of post: inout Post,
-    coding: TopicCoding<Payload>?,
-    _ body: (inout Post, Payload) -> Void
-  ) {
-    if !post.withExactPayload(body) { withConvertedPayload(of: &post, coding: coding, body) }
-  }
-
-  // Out of line, because merely mentioning `Payload?` costs a metadata look-up.
-  @inline(never)
-  private final func withConvertedPayload<Payload>(
-    of post: inout Post,
-    coding: TopicCoding<Payload>?,
-    _ body: (inout Post, Payload) -> Void
-  ) {
-    if Payload.self == NotifyEvent.self {
-      body(&post, asSameType(post.event))
-    } else if Payload.self == Void.self, coding == nil {
-      body(&post, asSameType(()))
-    } else if let converted = convertedPayload(of: &post, coding: coding) {
-      body(&post, converted)
+  /// Frees the captures, with the isolation that the handler had.
+  override func didEndLastUse() {
+    let flags: UInt64 = flags
+    assert(flags & Flag.removed != 0, "The registry let go of an entry that it still has.")
+    var actor: (any Actor)?
+    if case .actor(let isolation) = extras?.destination.kind { actor = isolation }
+    var captures: (OpaqueClosure?, Extras?)? = (closure.take(), storedExtras.take())
+    // A post that outlasts a sweep must not be the one to free all that it found.
+    let isLeftToPost: Bool =
+      flags & Flag.removedBySweep != 0 && ThreadContext.current.counters.depth > 0
+    if flags & Flag.onMainActor != 0, isLeftToPost || !MainQueue.isCurrent {
+      actor = MainActor.shared
     }
-  }
-
-  private final func convertedPayload<Payload>(
-    of post: inout Post,
-    coding: TopicCoding<Payload>?
-  ) -> Payload? {
-    guard !isKnownOrphaned else {
-      // It has ended, so it neither decodes nor has a mismatch to report.
-      expireIfOrphaned()
-      return nil
-    }
-    let (event, reporter): (NotifyEvent, any Reporter) = (post.event, post.reporter)
-    return event.payload(coding: coding) { reportMismatch($0, to: reporter, key: event.key) }
-  }
-
-  final func reportMismatch(_ problem: String, to reporter: any Reporter, key: TopicKey) {
-    if !isOrphaned {
-      reporter.report(.payloadMismatch, key, "The observer at \(location) \(problem)")
-    }
+    guard actor != nil || isLeftToPost else { return Captures.release(&captures) }
+    Reclaimer.handOver(Captures(captures.take() as Any), to: actor, of: channel?.registry)
   }
 }
 
@@ -186,7 +183,7 @@ extension Registration: Hashable {
   func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
 }
 
-// A token leads here, and subclasses have closure types whose metadata crashes before iOS 18.
+// A token leads here, and on to closure types whose metadata crashes before iOS 18.
 extension Registration: CustomReflectable {
   var customMirror: Mirror { Mirror(self, children: ["location": "\(location)"]) }
 }

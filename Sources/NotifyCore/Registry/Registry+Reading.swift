@@ -43,7 +43,8 @@ extension Registry {
     return lists
   }
 
-  /// The registrations of `key` that have this sender filter, or none, in call order.
+  /// The registrations of `key` that have this sender filter, or none, in call order. Unlike
+  /// borrowed ones, they are not in use.
   func registrations(of key: TopicKey, from sender: SenderKey = .none) -> [Registration] {
     channels.borrow(on: .current).borrowList(key, sender, on: .current).collect()
   }

@@ -2,39 +2,75 @@ extension Registry {
   /// Everything that a registry's writers share. Its methods run under the registry's lock, so
   /// they run no user code: whatever could be a last reference goes to the `AfterUnlock`.
   struct State {
+    /// Registrations that a writer should check, once it has unlocked, for being orphans.
+    typealias Suspects = (Registration?, Registration?)
+
     private var channels: ConcurrentTable<Channel>.Writer = .init()
     /// Ticks with each change. Gives registrations their order, and snapshots their version.
     private var clock: UInt64 = 0
     /// `once` registrations that posts no longer see, and whose call can still be cancelled.
-    private var spent: Set<Registration> = []
-    private(set) var owners: OwnerIndex = .init()
-    /// The registrations that have an owner or a sender.
-    private(set) var mortals: IndexedSet<Registration> = .init()
+    private var spent: [TopicKey: Set<Registration>] = [:]
+    private var suspects: Suspects = (nil, nil)
+    private(set) var owners: OwnerTable = .init()
+    /// How many registrations have a sender, and someone who waits for them to end with it.
+    private(set) var awaitedEndCount: Int = 0
 
-    var allRegistrations: [Registration] { channels.entries.flatMap(\.elements) + spent }
+    /// Those that posts see.
+    var allRegistrations: [Registration] { channels.entries.flatMap(\.elements) }
+
+    var ownerCounts: (unbound: Int, ofMainActor: Int) {
+      (owners.records(ofMainActor: false).count, owners.records(ofMainActor: true).count)
+    }
 
     /// A channel, if it has had registrations lately.
     func channel(_ key: TopicKey, _ sender: SenderKey = .none) -> Channel? {
       channels.find(hash: Channel.hash(key, sender)) { $0.matches(key, sender) }
     }
 
-    /// Whether checking on `registration` could free the owner of a main-actor handler.
-    func needsMainActor(_ registration: Registration) -> Bool {
-      registration.isMainBound
-        || registration.senderFilter.map { owners.isMainBound($0.key) } == true
+    /// An owner's registrations of `topic`, or of all topics. With a sender, it may leave out those of
+    /// other senders. It searches the shortest list that has them.
+    func registrations(
+      of object: AnyObject,
+      topic: TopicKey?,
+      sender: SenderKey = .none
+    ) -> [Registration] {
+      guard let owner = owners[SenderKey(object)] else { return [] }
+      var shortest: Owner = owner
+      if let sender = owners[sender], sender.registrationCount < owner.registrationCount {
+        shortest = sender
+      }
+      var candidates: [Registration]?
+      if let topic, shortest.registrationCount > 16 {
+        let main: Channel? = channel(topic)
+        let count: Int = (main?.count ?? 0) + (main?.topic.senderChannels.count ?? 0)
+        if count < shortest.registrationCount {
+          candidates = (main?.registrationsOfAllSenders ?? []) + spent[topic, default: []]
+        }
+      }
+      return (candidates ?? shortest.registrations).filter {
+        $0.owner === owner && (topic == nil || $0.channel?.key == topic)
+      }
     }
+
+    mutating func takeSuspects() -> Suspects { (suspects.0.take(), suspects.1.take()) }
 
     /// Adds `registration`, in the same step as the removal of one that it replaces in its channel.
     mutating func add(
       _ registration: Registration,
       replacing predecessor: Registration? = nil,
       to key: TopicKey,
+      _ lifespan: Lifespan,
       in registry: Registry,
       afterUnlock: inout AfterUnlock
     ) {
+      let isOnMainActor: Bool = MainQueue.isCurrent
+      owners.insert(registration, lifespan, isOnMainActor: isOnMainActor)
+      if lifespan.isOfMainActor { registry.hasHadMainActorHandler.set(true) }
+      if registration.isEndAwaited { awaitedEndCount += 1 }
+
       let main: Channel = occupy(key, .none, in: registry)
       var channel: Channel = main
-      if case let sender = registration.senderKey, sender != .none {
+      if let sender = registration.sender?.address {
         channel = occupy(key, sender, in: registry)
         main.topic.senderChannels[sender] = channel
       }
@@ -42,13 +78,12 @@ extension Registry {
       if registration.role.isOwnObserver {
         startListening(in: main, of: registry, afterUnlock: &afterUnlock)
       }
+      // No sweep may come for these, so each newcomer pays for a look at two of its neighbours.
+      if isOnMainActor || registry.reclaimer == nil {
+        suspects = (channel.nextInRotation(), channel.nextInRotation())
+      }
 
       registration.channel = channel
-      if registration.isMortal {
-        mortals.insert(registration)
-        owners.insert(registration)
-        if registration.isMainBound { registry.hasHadMainActorOwner.set(true) }
-      }
       clock += 1
       channel.change(
         adding: registration,
@@ -56,37 +91,52 @@ extension Registry {
         version: clock,
         afterUnlock: &afterUnlock
       )
+      if let versions = registration.versions {
+        channel.topic.uniques[versions.identity] = registration
+        afterUnlock.releaseLater(versions.latest.exchange(registration))
+      }
       if let predecessor {
         stopListening(predecessor, in: main, afterUnlock: &afterUnlock)
-        unindex(predecessor, afterUnlock: &afterUnlock)
+        remove(predecessor, afterUnlock: &afterUnlock)
       }
     }
 
     /// Ends `registration`, and takes it out of every table. Does nothing the second time.
-    mutating func remove(_ registration: Registration, afterUnlock: inout AfterUnlock) {
-      registration.markEnded()
+    mutating func remove(
+      _ registration: Registration,
+      bySweep: Bool = false,
+      afterUnlock: inout AfterUnlock
+    ) {
+      guard registration.markRemoved(bySweep: bySweep) else { return }
       if registration.isListed {
         unlist(registration, afterUnlock: &afterUnlock)
-      } else if spent.contains(registration) {
-        afterUnlock.releaseLater(registration)
-        spent.removeAndShrink(registration)
-      } else {
-        return
+      } else if !spent.isEmpty, let key = registration.channel?.key {
+        spent[key]?.removeAndShrink(registration)
+        if spent[key]?.isEmpty == true { spent.removeAndShrink(key) }
       }
-      unindex(registration, afterUnlock: &afterUnlock)
+      owners.remove(registration)
+      if registration.isEndAwaited { awaitedEndCount -= 1 }
+      if let route = registration.route { afterUnlock.doLater { route.registrationDidEnd() } }
+      afterUnlock.endUseLater(of: registration)
+      guard let extras = registration.extras else { return }
+      for part in extras.group.map({ [$0] }) ?? extras.members {
+        remove(part, bySweep: bySweep, afterUnlock: &afterUnlock)
+      }
     }
 
     /// Removes a registration that has ended, or hides a spent one from posts.
     mutating func unlink(_ registration: Registration, afterUnlock: inout AfterUnlock) {
       guard !registration.hasEnded else { return remove(registration, afterUnlock: &afterUnlock) }
-      for part in [registration] + registration.companions where part.isListed {
-        spent.insert(part)
+      for part in [registration] + (registration.extras?.members ?? []) where part.isListed {
+        if let key = part.channel?.key { spent[key, default: []].insert(part) }
         unlist(part, afterUnlock: &afterUnlock)
       }
     }
 
     mutating func removeAll(in registry: Registry, afterUnlock: inout AfterUnlock) {
-      for registration in allRegistrations { remove(registration, afterUnlock: &afterUnlock) }
+      for registration in allRegistrations + spent.values.joined() {
+        remove(registration, afterUnlock: &afterUnlock)
+      }
       channels.removeAll(in: registry.channels)
     }
 
@@ -108,8 +158,9 @@ extension Registry {
       clock += 1
       channel.change(removing: registration, version: clock, afterUnlock: &afterUnlock)
       stopListening(registration, in: main, afterUnlock: &afterUnlock)
-      if !channel.topic.uniques.isEmpty, let unique = registration as? UniqueRegistration {
-        forgetUnique(unique, in: channel)
+      if let versions = registration.versions {
+        channel.topic.uniques.removeAndShrink(versions.identity)
+        _ = versions.latest.exchange(nil)
       }
       if channel !== main, channel.isEmpty {
         main.topic.senderChannels.removeAndShrink(channel.sender)
@@ -118,18 +169,6 @@ extension Registry {
       if main.isEmpty {
         channels.vacate(main, in: registry.channels)
         if main.key.isAll { registry.hasWildcards.set(false) }
-      }
-    }
-
-    /// Takes `registration` out of what writers see, along with its companions.
-    private mutating func unindex(_ registration: Registration, afterUnlock: inout AfterUnlock) {
-      if registration.isMortal {
-        mortals.remove(registration)
-        owners.remove(registration)
-      }
-      for companion in registration.detach(afterUnlock: &afterUnlock) {
-        afterUnlock.releaseLater(companion)
-        remove(companion, afterUnlock: &afterUnlock)
       }
     }
 

@@ -2,49 +2,53 @@
 ///
 /// It is apart from the center so that tokens and registrations don't keep the center alive.
 final class Registry: Sendable {
-  /// How many registrations one post unlinks itself. It leaves the rest to the background.
-  private static var unlinksPerPost: Int { 64 }
+  /// How many orphans one post removes itself. It leaves the rest to a sweep.
+  private static var orphansPerPost: Int { 64 }
 
   let channels: ConcurrentTable<Channel> = .init()
   /// Spares posts the look-up of `.all`.
   let hasWildcards: AtomicFlag = .init(false)
   /// The same, leaving out nil names that are observed in the bridged center.
   let hasOwnWildcards: AtomicFlag = .init(false)
-
-  let hasHadMainActorOwner: AtomicFlag = .init(false)
-  let sweeper: Sweeper = .init()
+  /// True from a timed sweep until the center is next used.
+  let awaitsUse: AtomicFlag = .init(false)
+  let hasHadMainActorHandler: AtomicFlag = .init(false)
   let bridge: FoundationBridge?
-  /// Nil for a list with no center. Its registrations hold no closures, so anyone may free them.
-  let scheduler: Scheduler?
-  /// Registrations that a post has ended or spent, and could not wait to unlink.
-  private let pendingUnlinks: Inbox<Registration> = .init()
+  /// Nil for a list with no center, whose observers only its own callers may look at.
+  let reclaimer: Reclaimer?
   private let state: Locked<State> = .init(State())
 
-  init(bridge: FoundationBridge? = nil, scheduler: Scheduler? = nil) {
-    self.bridge = bridge
-    self.scheduler = scheduler
-  }
-
-  func add(_ registration: Registration, to key: TopicKey) -> ObserverToken {
-    write { $0.add(registration, to: key, in: self, afterUnlock: &$1) }
-    return ObserverToken(registration)
+  init(bridge: FoundationBridge? = nil, reclaimer: Reclaimer? = nil) {
+    (self.bridge, self.reclaimer) = (bridge, reclaimer)
+    reclaimer?.connect(to: self)
   }
 
   /// Ends every registration. Its owner calls this before letting go of the registry.
   func removeAll() {
+    reclaimer?.unlinkPending()
     withState { $0.removeAll(in: self, afterUnlock: &$1) }
-    _ = pendingUnlinks.takeAll()
-    sweeper.close()
+  }
+
+  @inline(__always)
+  func add(_ registration: Registration, to key: TopicKey, _ lifespan: Lifespan) -> ObserverToken {
+    write { $0.add(registration, to: key, lifespan, in: self, afterUnlock: &$1) }
+    _fixLifetime(lifespan)
+    return ObserverToken(registration)
   }
 
   /// Changes the state, which counts as a use of the center.
+  @inline(__always)
   func write<Result>(_ body: (inout State, inout AfterUnlock) -> Result) -> Result {
-    var mortalCount: Int = 0
+    var (counts, suspects): ((unbound: Int, ofMainActor: Int), State.Suspects) = (
+      (0, 0), (nil, nil)
+    )
     let result: Result = withState { state, afterUnlock in
-      defer { mortalCount = state.mortals.count }
+      defer { (counts, suspects) = (state.ownerCounts, state.takeSuspects()) }
       return body(&state, &afterUnlock)
     }
-    if mortalCount > 0 { noteWrite(mortalCount: mortalCount) }
+    if suspects.0?.hasDeadOwnerOrSender == true { suspects.0?.cancel() }
+    if suspects.1?.hasDeadOwnerOrSender == true { suspects.1?.cancel() }
+    if counts != (0, 0) { reclaimer?.noteWrite(leaving: counts) }
     return result
   }
 
@@ -56,36 +60,51 @@ final class Registry: Sendable {
     return result
   }
 
-  /// Errs towards yes, rather than wait for the lock.
-  func mayOwnMainActorHandler(_ object: SenderKey) -> Bool {
-    hasHadMainActorOwner.value && state.withLockIfFree { $0.owners.isMainBound(object) } != false
+  @inline(__always)
+  func notePost() {
+    if awaitsUse.value { reclaimer?.noteUse() }
   }
 
-  /// Unlinks a registration that has ended or is spent, without waiting for the lock.
+  /// Takes a spent `once` out of posts' way, and removes one that has ended. It never waits.
   func unlinkSoon(_ registration: Registration) {
-    let thread: ThreadContext = .current
-    if thread.counters.depth > 0 { thread.counters.cleanups += 1 }
-    if scheduler == nil || thread.counters.cleanups <= Self.unlinksPerPost {
-      var afterUnlock: AfterUnlock = .init()
-      let done: Void? = state.withLockIfFree { $0.unlink(registration, afterUnlock: &afterUnlock) }
-      afterUnlock.perform()
-      if done != nil { return }
-    } else if registration.isMortal, registration.hasEnded {
-      // One sweep finds them all, and costs the post nothing for each.
-      return sweepSoon()
+    if !withStateIfFree({ $0.unlink(registration, afterUnlock: &$1) }) {
+      reclaimer?.unlinkLater(registration)
     }
-    // With no scheduler, the sweep of a later change finds it.
-    guard let scheduler, pendingUnlinks.push(registration) else { return }
-    scheduler.inBackground { self.applyPendingUnlinks() }
   }
 
-  private func applyPendingUnlinks() {
-    for registration in pendingUnlinks.takeAll() {
-      withState { $0.unlink(registration, afterUnlock: &$1) }
+  /// Removes a registration whose owner or sender is gone, or leaves it for a sweep. It never waits.
+  func removeOrphan(_ registration: Registration) {
+    let thread: ThreadContext = .current
+    if thread.counters.depth > 0 { thread.counters.unlinkCount += 1 }
+    if let reclaimer, thread.counters.unlinkCount > Self.orphansPerPost {
+      return reclaimer.sweepSoon()
     }
-    guard !pendingUnlinks.becomeIdleIfEmpty() else { return }
-    // As new work, so that a flush doesn't wait for a stream of later posts.
-    scheduler?.inBackground(isNewWork: true) { self.applyPendingUnlinks() }
+    _ = withStateIfFree { $0.remove(registration, afterUnlock: &$1) }
+  }
+
+  /// Something to keep while letting go of `object` off the main actor, if it belongs there.
+  func holdIfOfMainActor(_ object: AnyObject) -> Any? {
+    var record: Owner?
+    if ThreadContext.current.counters.depth == 0 {
+      record = withState { state, _ in state.owners[SenderKey(object)] }
+    } else if !withStateIfFree({ state, _ in record = state.owners[SenderKey(object)] }) {
+      // A post errs towards the main actor, rather than wait for the lock.
+      return hasHadMainActorHandler.value ? MainActorHold(object) : nil
+    }
+    return record?.belongsToMainActor == true ? record?.hold(for: .center) : nil
+  }
+
+  private func withStateIfFree(_ body: (inout State, inout AfterUnlock) -> Void) -> Bool {
+    var afterUnlock: AfterUnlock = .init()
+    let done: Void? = state.withLockIfFree { body(&$0, &afterUnlock) }
+    afterUnlock.perform()
+    return done != nil
+  }
+}
+
+extension Registration {
+  fileprivate var hasDeadOwnerOrSender: Bool {
+    owner?.isGone(for: .caller) == true || sender?.isGone(for: .caller) == true
   }
 }
 

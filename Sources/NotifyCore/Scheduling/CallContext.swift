@@ -1,57 +1,47 @@
-/// What a waiting call knows of the post that caused it.
-struct CallContext: Sendable {
-  /// Posts of which each was made by a waiting call of the one before.
-  final class Chain: Sendable {
+/// What the queued calls of one post know of it. It holds nothing of the user's.
+final class CallContext: Sendable {
+  /// Posts of which each was made by a queued call of the one before.
+  private final class Chain: Sendable {
     let isReported: AtomicFlag = .init(false)
   }
 
+  /// A chain of so many posts is taken for a cycle.
+  static var chainThreshold: Int { 1_000 }
+
   let scheduler: ObjectIdentifier
-  /// The call has entered this count, and its receipt's.
-  var work: WorkCount?
+  let key: TopicKey
+  let priority: Urgency
+  let isFromMainActor: Bool
+  private let chain: Chain?
+  private let chainLength: Int
+
+  init(_ key: TopicKey, in scheduler: Scheduler, priority: Urgency, isFromMainActor: Bool) {
+    let parent: CallContext? = Call.current?.context
+    (self.scheduler, self.key) = (ObjectIdentifier(scheduler), key)
+    (self.priority, self.isFromMainActor) = (priority, isFromMainActor)
+    chain = parent.map { $0.chain ?? Chain() }
+    chainLength = (parent?.chainLength ?? 0) + 1
+  }
+
+  /// True for the first post that finds its chain too long.
+  func claimCycle() -> Bool {
+    chainLength >= Self.chainThreshold && chain?.isReported.set(true) == true
+  }
+}
+
+/// One piece of work as the waits count it: a handler's queued call, or a post's run of a task list.
+struct WorkEntry {
+  let count: WorkCount
+  /// Nil unless a `postAndWait` waits for it.
   var receipt: Receipt?
-  /// Nil for the center's own housekeeping.
-  var key: TopicKey?
-  var lane: ObjectIdentifier?
-  var priority: Urgency = .medium
-  var taskLocals: [any TaskLocalValue] = []
-  var chainLength: Int = 0
-  var chain: Chain?
-}
+  /// The async handler's mailbox or the task queue in which it waits for the work before it.
+  var turnTaker: ObjectIdentifier?
 
-/// A task-local, with the value that it had at a post.
-protocol TaskLocalValue: Sendable {
-  var id: ObjectIdentifier { get }
-  /// The same task-local, with the caller's value.
-  var current: any TaskLocalValue { get }
+  /// The work of those who can't go on until it is done.
+  var dependents: [WorkCount] { (receipt?.blockedWork ?? []) + [count] }
 
-  func bind(_ body: () -> Void)
-  func bind(on actor: isolated (any Actor)?, _ body: () async -> Void) async
-}
-
-struct CapturedTaskLocal<Value: Sendable>: TaskLocalValue {
-  private let local: TaskLocal<Value>
-  private let value: Value
-
-  init(_ local: TaskLocal<Value>) {
-    self.local = local
-    value = local.get()
-  }
-
-  var id: ObjectIdentifier { ObjectIdentifier(local) }
-
-  var current: any TaskLocalValue { CapturedTaskLocal(local) }
-
-  func bind(_ body: () -> Void) { local.withValue(value, operation: body) }
-
-  func bind(on actor: isolated (any Actor)?, _ body: () async -> Void) async {
-    await local.withValue(value, operation: body, isolation: actor)
-  }
-}
-
-extension ArraySlice<any TaskLocalValue> {
-  /// Runs `body` with all of these bound.
-  func bind(_ body: () -> Void) {
-    guard let first else { return body() }
-    first.bind { dropFirst().bind(body) }
+  func leave() {
+    receipt?.leave(turnTaker)
+    count.leave()
   }
 }

@@ -1,9 +1,9 @@
 import Foundation
 
-/// Sees to it that a center has one lane for each actor, queue and task list.
+/// Sees to it that a center has one lane for each actor and queue, and one `TaskQueue` for each topic.
 ///
-/// Registrations and waiting calls own the lanes. A lane keeps its queue alive, and each call finds
-/// its own actor, so a reused address is harmless.
+/// Registrations and queued calls own these. A lane keeps its queue alive, so that its address can't
+/// be reused.
 final class LaneDirectory: Sendable {
   enum Key: Hashable {
     case actor(ObjectIdentifier)
@@ -24,32 +24,36 @@ final class LaneDirectory: Sendable {
   }
 
   private struct Listing {
-    weak var lane: Lane?
+    weak var entry: AnyObject?
   }
 
   private struct State {
     var listings: [Key: Listing] = [:]
     var countAfterPruning: Int = 0
-
-    /// Releasing a lane under the lock is harmless: one that nobody else holds has no calls.
-    mutating func prune() {
-      listings = listings.filter { $0.value.lane != nil }
-      countAfterPruning = listings.count
-    }
   }
 
   private let state: Locked<State> = .init(State())
 
-  func lane<Kind: Lane>(for key: Key, orMake make: () -> Kind) -> Kind {
+  /// Releasing an entry under the lock is harmless: one that nobody else holds has no calls.
+  func entry<Entry: AnyObject>(
+    for key: Key,
+    where isCurrent: (Entry) -> Bool = { _ in true },
+    orMake make: () -> Entry
+  ) -> Entry {
     state.withLock { state in
-      if let existing = state.listings[key]?.lane as? Kind { return existing }
-      if state.listings.count > 2 * state.countAfterPruning + 16 { state.prune() }
-      let lane: Kind = make()
-      state.listings[key] = Listing(lane: lane)
-      return lane
+      if let known = state.listings[key]?.entry as? Entry, isCurrent(known) { return known }
+      if state.listings.count > 2 * state.countAfterPruning + 16 { Self.prune(&state) }
+      let made: Entry = make()
+      state.listings[key] = Listing(entry: made)
+      return made
     }
   }
 
-  /// Forgets the lanes that are gone.
-  func prune() { state.withLock { $0.prune() } }
+  /// Forgets the entries that are gone.
+  func prune() { state.withLock(Self.prune) }
+
+  private static func prune(_ state: inout State) {
+    state.listings = state.listings.filter { $0.value.entry != nil }
+    state.countAfterPruning = state.listings.count
+  }
 }

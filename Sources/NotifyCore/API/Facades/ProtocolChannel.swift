@@ -38,7 +38,9 @@ package struct ProtocolChannel: Sendable {
 
   /// The live observers, in call order.
   package func observers<Observer>(_: Observer.Type) -> [Observer] {
-    registrations(of: TopicKey(protocol: Observer.self)).compactMap { $0.loadObserver() }
+    (registry?.registrations(of: TopicKey(protocol: Observer.self)) ?? []).compactMap {
+      $0.loadObserver()
+    }
   }
 
   /// Stops at the first observer that is alive.
@@ -49,10 +51,7 @@ package struct ProtocolChannel: Sendable {
       on: .current
     )
     return list.advance { registration in
-      guard (registration as? UniqueRegistration)?.current != nil else { return true }
-      guard registration.isOrphaned else { return false }
-      registration.expireIfOrphaned()
-      return true
+      registration.current == nil || registration.holdOwner(for: .caller) == nil
     }
   }
 
@@ -74,14 +73,20 @@ package struct ProtocolChannel: Sendable {
       case .center(let dispatcher): dispatcher.registry
       case .own(let reference): reference.value(orMake: OwnRegistry.init).registry
       }
-    let registration: ProtocolRegistration = .init(observer, object: object, options)
-    if isOnMainActor { registration.bindToMainActor() }
-    return registry.addUnique(registration, to: TopicKey(protocol: Observer.self))
+    let extras: Registration.Extras = .init()
+    extras.observer = UnretainedExistential(observer, object: object)
+    let added: (current: Registration, replaced: Registration?) = registry.addVersion(
+      Registration(options, taking: Never.self, extras: extras),
+      as: .object(ObjectIdentifier(object)),
+      to: TopicKey(protocol: Observer.self),
+      Lifespan(owner: object, isOfMainActor: isOnMainActor)
+    )
+    return ObserverToken(added.current)
   }
 
   package func remove<Observer>(_ observer: Observer) {
     guard let object = instance(observer) else { return }
-    registry?.removeUniques(
+    registry?.removeVersions(
       .object(ObjectIdentifier(object)),
       of: TopicKey(protocol: Observer.self)
     )
@@ -104,10 +109,11 @@ package struct ProtocolChannel: Sendable {
   package nonisolated(nonsending) func notifyInTurn<Observer>(
     _ call: nonisolated(nonsending) (Observer) async throws -> Void
   ) async rethrows {
-    for registration in registrations(of: TopicKey(protocol: Observer.self)) {
-      guard let observer: Observer = registration.loadObserver() else { continue }
-      try await call(observer)
-      withExtendedLifetime(observer) {}
+    for registration in registry?.registrations(of: TopicKey(protocol: Observer.self)) ?? [] {
+      // Between its awaits, the round may be on any thread.
+      guard let hold = registration.owner?.holdAcrossAwaits() else { continue }
+      defer { _fixLifetime(hold) }
+      if let observer: Observer = registration.loadObserver() { try await call(observer) }
     }
   }
 
@@ -124,10 +130,6 @@ package struct ProtocolChannel: Sendable {
     } else {
       NotifyCenter.default.dispatcher
     }
-  }
-
-  private func registrations(of key: TopicKey) -> [ProtocolRegistration] {
-    registry?.registrations(of: key).compactMap { $0 as? ProtocolRegistration } ?? []
   }
 
   /// The class instance that `observer` is. Any other value is reported.
@@ -149,5 +151,36 @@ package struct ProtocolChannel: Sendable {
       """
     )
     return nil
+  }
+}
+
+extension Registry {
+  /// Calls `body` with each live observer of a protocol, as one post.
+  @inline(__always)
+  fileprivate func notifyObservers<Observer>(
+    on thread: ThreadContext,
+    reporter: @autoclosure () -> any Reporter,
+    _ body: (Observer) throws -> Void
+  ) rethrows {
+    let key: TopicKey = .init(protocol: Observer.self)
+    try asPost(to: key, on: thread, reporter: reporter()) { thread in
+      var list: BorrowedList<Registration> = borrowUnfiltered(key, on: thread)
+      _ = try list.advance { registration in
+        // A replaced version still counts, since it differs only in priority.
+        if registration.isActive || registration.current != nil {
+          try registration.withObserver(body)
+        }
+        return true
+      }
+      list.end()
+    }
+  }
+}
+
+extension Registration {
+  fileprivate func loadObserver<Observer>() -> Observer? {
+    var found: Observer?
+    withCurrentVersion { $0.withObserver { (observer: Observer) in found = observer } }
+    return found
   }
 }

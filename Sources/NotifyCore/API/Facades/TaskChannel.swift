@@ -12,10 +12,13 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
   }
 
   /// In run order.
-  package var names: [String] { tasks.map(\.settings.name) }
+  package var names: [String] { tasks.map(\.name) }
 
   package func contains(_ name: String) -> Bool {
-    dispatcher.registry.findUnique(.name(name), of: topic.key)?.isOrphaned == false
+    let task: Registration? = dispatcher.registry.withState { state, _ in
+      state.channel(topic.key)?.topic.uniques[.name(name)]
+    }
+    return task?.isOrphaned == false
   }
 
   package func add(
@@ -30,29 +33,29 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
     else {
       return
     }
-    let settings: TaskRegistration.Settings = .init(
+    let settings: TaskSettings = .init(
       name: name,
       stopsList: stopsList,
-      timeLimit: timeLimit?(name)
+      timeLimit: timeLimit?(name),
+      queue: dispatcher.scheduler.taskQueue(of: topic.key)
     )
-    let task: TypedTask<Payload> = .init(
-      settings,
-      handler,
+    let task: Registration = dispatcher.makeRegistration(
+      of: handler,
+      for: topic,
       options,
-      on: topic,
-      scheduler: dispatcher.scheduler
+      task: settings
     )
-    dispatcher.registry.addUnique(task, to: topic.key) { replaced in
-      guard let owner = replaced.ownerID, owner != task.ownerID else { return }
-      dispatcher.report(
-        .taskReplaced,
-        topic.key,
-        """
-        Task "\(name)" at \(location) replaced that of another owner, from \(replaced.location). \
-        Give each owner's task a name of its own, or remove the old one first.
-        """
-      )
-    }
+    let replaced: Registration? = dispatcher.registry
+      .addVersion(task, as: .name(name), to: topic.key, handler.lifespan(options)).replaced
+    guard let replaced, let owner = replaced.owner, owner !== task.owner else { return }
+    dispatcher.report(
+      .taskReplaced,
+      topic.key,
+      """
+      Task "\(name)" at \(location) replaced that of another owner, from \(replaced.location). Give \
+      each owner's task a name of its own, or remove the old one first.
+      """
+    )
   }
 
   /// The same list, to which tasks are added with a timeout.
@@ -65,34 +68,43 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
     return limited
   }
 
-  package func cancelPendingRuns() { TaskLane.of(topic.key, in: dispatcher.scheduler).cancelAll() }
+  package func cancelPendingRuns() { dispatcher.scheduler.taskQueue(of: topic.key).cancelAll() }
 
   /// Removes one task, or with nil all.
   package func remove(_ name: String?) {
-    dispatcher.registry.removeUniques(name.map { .name($0) }, of: topic.key)
+    dispatcher.registry.removeVersions(name.map { .name($0) }, of: topic.key)
   }
 
   /// Runs the tasks in the caller's task, and returns the result of each, or nil if it was skipped.
   package func run(_ payload: Payload) async -> [(name: String, result: Result<Void, any Error>?)] {
     let event: NotifyEvent = .init(topic.key, payload: payload, sender: nil)
-    let steps: [(name: String, step: TaskStep?)] = tasks.map {
-      (
-        $0.settings.name,
-        TaskStep($0, event: event, prepared: $0.prepare(event, reporter: dispatcher))
-      )
+    var steps: [(name: String, task: Registration, payload: (any Sendable)?)] = []
+    for (name, listed) in tasks {
+      listed.withCurrentVersion {
+        steps.append((name, $0, $0.acceptedPayload(of: event, reporter: dispatcher)))
+      }
     }
     var results: [(name: String, result: Result<Void, any Error>?)] = []
     var isStopped: Bool = false
-    for (name, step) in steps {
-      switch isStopped || Task.isCancelled ? nil : await step?.perform(reporter: dispatcher) {
-      case .completed:
-        results.append((name, .success(())))
-      case .failed(let error, let task):
-        results.append((name, .failure(error)))
-        isStopped = task.settings.stopsList
-      case .skipped, .superseded, nil:
-        results.append((name, nil))
+    for (name, task, payload) in steps {
+      var (task, payload, result): (Registration, (any Sendable)?, Result<Void, any Error>?) = (
+        task, payload, nil
+      )
+      // Once for each version, until one is still current when it gets to its actor.
+      while !isStopped, !Task.isCancelled, let accepted = payload.take() {
+        switch await task.runInCallersTask(accepted) {
+        case .completed: result = .success(())
+        case .failed(let error):
+          result = .failure(error)
+          isStopped = task.ownRoute?.task?.stopsList == true
+        case .skipped:
+          guard let next = task.successor(taking: accepted, or: event, reporter: dispatcher) else {
+            break
+          }
+          (task, payload) = (next.task, next.payload)
+        }
       }
+      results.append((name, result))
     }
     return results
   }
@@ -114,9 +126,31 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
     return false
   }
 
-  private var tasks: [TaskRegistration] {
-    dispatcher.registry.registrations(of: topic.key)
-      .compactMap { ($0 as? UniqueRegistration)?.current as? TaskRegistration }
-      .filter { !$0.isOrphaned }
+  private var tasks: [(name: String, registration: Registration)] {
+    dispatcher.registry.registrations(of: topic.key).compactMap { listed in
+      guard let task = listed.current, let name = task.ownRoute?.task?.name, !task.isOrphaned else {
+        return nil
+      }
+      return (name, task)
+    }
+  }
+}
+
+extension Registration {
+  fileprivate func runInCallersTask(_ payload: any Sendable) async -> Outcome {
+    let timeout: TaskCanceller = .init()
+    @Sendable func run(on actor: isolated (any Actor)?) async -> Outcome {
+      Task.isCancelled
+        ? .skipped : await call(boxed: payload, nil, on: actor, cancel: timeout.cancel)
+    }
+    guard ownRoute?.task?.timeLimit != nil else { return await run(on: ownRoute?.lane.actor) }
+    // In a task of its own, so that cancelling it cancels nothing else.
+    let task: Task<Outcome, Never> = .init { await run(on: ownRoute?.lane.actor) }
+    timeout.attach(task)
+    return await withTaskCancellationHandler {
+      await task.value
+    } onCancel: {
+      task.cancel()
+    }
   }
 }

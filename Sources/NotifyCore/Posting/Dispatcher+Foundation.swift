@@ -1,0 +1,83 @@
+// Posts that are Foundation notifications.
+//
+// On a bridging center each is made once, in Foundation. The center's own observers hear it there,
+// where the name's relay has its turn.
+
+import Foundation
+
+extension Dispatcher {
+  /// Makes a post in the bridged center and returns true, unless there is none, or the post needs
+  /// more because `.all`, which has no relay, is observed.
+  @inline(__always)
+  func postInFoundationAlone(_ post: (NotificationCenter) -> Void) -> Bool {
+    guard let bridge, !registry.hasOwnWildcards.value else { return false }
+    post(bridge.foundation)
+    registry.notePost()
+    return true
+  }
+
+  func postNotification(_ notification: Notification) {
+    let key: TopicKey = .init(name: notification.name.rawValue)
+    guard bridge != nil else { return deliver(notification, as: key, reach: .center) }
+    let sender: Sender = .init(notification.object)
+    let audience: [Registration] = registrations(of: key, from: [sender.key])
+    postOnBothSides(notification, as: key, to: audience) { [self] audience in
+      let event: NotifyEvent = .init(key, notification: notification, sender: sender)
+      asPost(to: key) { _ in deliver(event, to: audience, PostOptions(isFoundationStyle: true)) }
+    }
+  }
+
+  /// Posts a payload to typed observers, and its encoded form to Foundation-style observers.
+  func postEncoded(_ event: NotifyEvent, from sender: AnyObject?, receipt: Receipt?) {
+    let notification: Notification = event.notification
+    // The encoder may name another object than `from:`, so this post can have two senders.
+    let encoded: SenderKey = Sender(notification.object).key
+    let audience: [Registration] = registrations(of: event.key, from: [SenderKey(sender), encoded])
+      .filter { $0.role != .foundationHandler || [.none, encoded].contains($0.senderKey) }
+    asPost(to: event.key) { _ in
+      postOnBothSides(notification, as: event.key, to: audience) { [self] audience in
+        deliver(event, to: audience, PostOptions(receipt: receipt))
+      }
+    }
+    withExtendedLifetime(sender) {}
+  }
+
+  /// `deliver` is for the center's own observers, and is given those that need it.
+  private func postOnBothSides(
+    _ notification: Notification,
+    as key: TopicKey,
+    to audience: [Registration],
+    deliver: @escaping ([Registration]) -> Void
+  ) {
+    guard let bridge else { return deliver(audience) }
+    guard bridge.isDistributed else { return bridge.post(notification) { deliver(audience) } }
+    // A copy will come back, with no mark and no sender. If a relay hears it, it serves all but those
+    // who listen to a sender.
+    let hasRelay: Bool = registry.withState { state, _ in state.channel(key)?.topic.relay != nil }
+    deliver(audience.filter { !hasRelay || $0.senderKey != .none })
+    bridge.foundation.post(notification)
+  }
+
+  /// The center's own observers of `key` and of `.all`, for any sender or one of these, in call order.
+  private func registrations(of key: TopicKey, from senders: Set<SenderKey>) -> [Registration] {
+    senders.union([.none])
+      .flatMap {
+        registry.registrations(of: key, from: $0) + registry.registrations(of: .all, from: $0)
+      }
+      .filter(\.role.isOwnObserver)
+      .sorted { $0.precedes($1) }
+  }
+
+  private func deliver(_ notification: Notification, as key: TopicKey, reach: PostOptions.Reach) {
+    let sender: Sender = .init(notification.object)
+    let event: NotifyEvent = .init(key, notification: notification, sender: sender)
+    let options: PostOptions = .init(senderKey: sender.key, isFoundationStyle: true, reach: reach)
+    asPost(to: key) { deliver(event, to: key, options, on: $0) }
+  }
+}
+
+extension Dispatcher: BridgeReceiver {
+  func receiveBridged(_ notification: Notification, as key: TopicKey) {
+    deliver(notification, as: key, reach: .relayed)
+  }
+}

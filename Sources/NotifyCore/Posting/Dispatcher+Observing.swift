@@ -1,0 +1,198 @@
+extension Dispatcher {
+  /// Adds a handler, and replays the topic's last value to it if it is sticky.
+  @inline(__always)
+  func add<Payload>(
+    _ handler: Handler<Payload>,
+    to topic: NotifyTopic<Payload>,
+    _ options: ObserverOptions
+  ) -> ObserverToken {
+    let isOnMainActor: Bool = handler.destination.isMainActor
+    guard case .synchronous(let closure) = handler.body, !options.sender.isSome, !options.isOnce,
+      topic.isPlain, options.role != .bridgedEntry,
+      isOnMainActor || handler.destination.isPostingThread
+    else { return addWithExtras(handler, to: topic, options) }
+    guard canHoldWeakly(closure.owner, as: "an owner", topic.key, options.location) else {
+      return ObserverToken()
+    }
+    let registration: Registration = .init(
+      options,
+      taking: Payload.self,
+      StoredClosure(closure),
+      isOnMainActor: isOnMainActor,
+      extras: nil
+    )
+    return registry.add(registration, to: topic.key, handler.lifespan(options))
+  }
+
+  /// Adds one of the package's own handlers, such as a stream's. It applies `latest` and `buffered`
+  /// to its own buffer, so they are left out here, and returns what that drops.
+  func listen<Payload>(
+    to topic: NotifyTopic<Payload>,
+    from sender: AnyObject?,
+    at location: SourceLocation,
+    awaitsEnd: Bool = false,
+    holding lock: RecursiveLock? = nil,
+    _ receive: @escaping @Sendable (Payload) -> Payload?
+  ) -> ObserverToken {
+    // So that racing sticky values reach the buffer in the order that they were admitted.
+    let lock: RecursiveLock? = lock ?? (topic.hasStickyPart ? RecursiveLock() : nil)
+    let closure: ErasedClosure<Payload> = .init(plain: {
+      if let dropped = receive($0) { lock?.releaseAfterUnlock(dropped) }
+    })
+    return addWithExtras(
+      Handler(.synchronous(closure), at: .postingThread),
+      to: topic.withoutOwnBuffer,
+      ObserverOptions(
+        role: .handler,
+        sender: Sender(object: sender),
+        awaitsEnd: awaitsEnd,
+        location: location
+      ),
+      lock: lock
+    )
+  }
+
+  /// The registration of a handler that is not plain, or of a task.
+  func makeRegistration<Payload>(
+    of handler: Handler<Payload>,
+    for topic: NotifyTopic<Payload>,
+    _ options: ObserverOptions,
+    task: TaskSettings? = nil,
+    lock: RecursiveLock? = nil
+  ) -> Registration {
+    let buffering: Buffering = topic.options?.value.buffering ?? .init()
+    let extras: Registration.Extras = .init(options, isSticky: topic.isSticky)
+    (extras.asyncClosure, extras.coding, extras.lock) = (handler.asyncClosure, topic.coding, lock)
+    extras.filter = topic.options?.value.filter.map { ErasedFilter($0) }
+    let isAsync: Bool = extras.asyncClosure != nil
+    let needsPool: Bool = buffering.isNeverInline && !isAsync && handler.destination.isPostingThread
+    extras.destination = needsPool ? .background : handler.destination
+    var lane: Lane? = scheduler.lane(for: extras.destination, owner: handler.owner)
+    var traits: Registration.Traits = isAsync ? [.async] : []
+    if isAsync || buffering.isNeverInline || (lane != nil && !extras.destination.isMainActor) {
+      traits.insert(.neverInline)
+    }
+    lane = lane ?? task?.queue.lane ?? (isAsync ? Lane(on: .tasks, scheduler.timers) : nil)
+    if lane != nil, buffering.waitingCallLimit != nil { traits.insert(.buffered) }
+    if lock != nil || extras.destination.isAwaitedQueue { traits.insert(.guarded) }
+
+    var closure: StoredClosure = .init()
+    if case .synchronous(let erased) = handler.body { closure = StoredClosure(erased) }
+    let registration: Registration = .init(
+      options,
+      taking: Payload.self,
+      closure,
+      isOnMainActor: extras.destination.isMainActor,
+      traits: traits,
+      extras: extras
+    )
+    let needsMailbox: Bool = task == nil && !traits.isDisjoint(with: [.async, .buffered])
+    registration.route = lane.map {
+      Route(to: $0, through: needsMailbox ? Mailbox(buffering, isAsync: isAsync) : nil, task: task)
+    }
+    return registration
+  }
+
+  @inline(never)
+  private func addWithExtras<Payload>(
+    _ handler: Handler<Payload>,
+    to topic: NotifyTopic<Payload>,
+    _ options: ObserverOptions,
+    lock: RecursiveLock? = nil
+  ) -> ObserverToken {
+    guard accepts(handler, topic, options) else { return ObserverToken() }
+    let registration: Registration = makeRegistration(of: handler, for: topic, options, lock: lock)
+    let members: [(key: TopicKey, registration: Registration)] =
+      topic.options?.value.members.map { ($0.key, makeMember($0, of: registration, options)) } ?? []
+    registration.extras?.members = members.map(\.registration)
+    // Read now: once they are added, another thread may end them.
+    let replays: [(TopicKey, Registration, ReplayGate)] = ([(topic.key, registration)] + members)
+      .compactMap { key, part in part.extras?.gate.map { (key, part, $0) } }
+    let lifespan: Lifespan = handler.lifespan(options)
+    registry.write { state, afterUnlock in
+      var replaced: [Registration] = []
+      if topic.options?.value.isUnique == true, let owner = lifespan.owner {
+        replaced = state.registrations(of: owner, topic: topic.key)
+          .filter { $0.role == options.role && $0.location == options.location }
+      }
+      // In one step where they share a list, so that no post finds both or neither.
+      let twin: Registration? = replaced.first { $0.isListed && $0.senderKey == options.sender.key }
+      state.add(
+        registration,
+        replacing: twin,
+        to: topic.key,
+        lifespan,
+        in: registry,
+        afterUnlock: &afterUnlock
+      )
+      for old in replaced { state.remove(old, afterUnlock: &afterUnlock) }
+      for (key, member) in members {
+        state.add(member, to: key, lifespan, in: registry, afterUnlock: &afterUnlock)
+      }
+    }
+    let token: ObserverToken = .init(registration)
+    for (key, part, gate) in replays { replay(key, to: part, opening: gate) }
+    _fixLifetime(lifespan)
+    return token
+  }
+
+  private func makeMember(
+    _ member: GroupMember,
+    of group: Registration,
+    _ options: ObserverOptions
+  ) -> Registration {
+    let extras: Registration.Extras = .init(options, isSticky: member.isSticky)
+    extras.group = group
+    extras.filter = member.accepts.map { [location = options.location] accepts in
+      ErasedFilter { [weak self] (event: NotifyEvent) in
+        accepts(event) {
+          self?.report(.payloadMismatch, event.key, "The observer at \(location) \($0)")
+        }
+      }
+    }
+    return Registration(options, taking: NotifyEvent.self, extras: extras)
+  }
+
+  /// Whether the observer could ever be called as asked. If it couldn't, this reports it.
+  private func accepts<Payload>(
+    _ handler: Handler<Payload>,
+    _ topic: NotifyTopic<Payload>,
+    _ options: ObserverOptions
+  ) -> Bool {
+    var misuse: String? = topic.options?.value.misuse
+    if topic.options?.value.isUnique == true, handler.owner == nil {
+      misuse =
+        ".unique needs an owner, whose earlier observation it replaces. Pass owner:, or leave it out."
+    }
+    if case .opaque(let type) = options.sender {
+      misuse =
+        "No post can match an object of type \(type). Pass a class instance, a type, a Hashable value or nil."
+    }
+    guard let misuse else {
+      return canHoldWeakly(options.sender.object, as: "a sender", topic.key, options.location)
+        && canHoldWeakly(handler.owner, as: "an owner", topic.key, options.location)
+    }
+    report(
+      .invalidArgument,
+      topic.key,
+      "The observer at \(options.location) was not added. \(misuse)"
+    )
+    return false
+  }
+}
+
+extension Registration.Extras {
+  fileprivate convenience init(_ options: ObserverOptions, isSticky: Bool) {
+    self.init()
+    senderFilter = .matching(options.sender)
+    stickyOrder = isSticky ? StickyOrder() : nil
+    gate = isSticky && senderFilter == nil && options.role != .task ? ReplayGate() : nil
+  }
+}
+
+extension AsyncStream.Continuation {
+  /// Yields `element`, and returns what the buffer dropped for it.
+  func offer(_ element: sending Element) -> Element? {
+    if case .dropped(let dropped) = yield(element) { dropped } else { nil }
+  }
+}

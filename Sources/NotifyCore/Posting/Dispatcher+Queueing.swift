@@ -1,0 +1,136 @@
+// How a post queues a call that can't run inside it.
+
+import Dispatch
+
+extension Dispatcher {
+  @inline(never)
+  func enqueue<Payload: Sendable>(
+    _ payload: Payload,
+    for registration: Registration,
+    _ sticky: StickyTicket?,
+    _ post: inout Post
+  ) {
+    let route: Route? = registration.ownRoute
+    let lane: Lane = route?.lane ?? scheduler.mainLane
+    // A block is shared only while nothing could run the user's code, such as a dropped payload's `deinit`.
+    if post.unsubmitted?.lane !== lane || route?.mailbox != nil || route?.task != nil
+      || registration.claimsWhenQueued
+    {
+      post.submitBlock()
+    }
+    if registration.claimsWhenQueued {
+      guard registration.claim() else { return }
+      // Later posts need not pass it again and again while its call waits.
+      registry.unlinkSoon(registration)
+    }
+    var contents: Call.Contents = .init(
+      payload: payload,
+      taskLocals: scheduler.currentTaskLocals,
+      center: self
+    )
+    if let sender = registration.extras?.senderFilter?.object {
+      contents.sender = post.isOnMainActor ? MainActorHold(sender) : sender
+    }
+    let context: CallContext = post.context ?? makeContext(for: registration, &post)
+    if let queue = route?.task?.queue {
+      guard !registration.isKnownOrphaned() else { return }
+      contents.event = post.event(of: payload)
+      let run: TaskRun = run(in: queue, startingAt: registration, &post)
+      return run.append(Call(of: registration, in: lane, contents, context, sticky, run: run))
+    }
+    let mailbox: Mailbox? = route?.mailbox
+    let turnTaker: ObjectIdentifier? =
+      registration.traits.contains(.async) ? mailbox.map(ObjectIdentifier.init) : nil
+    let work: WorkEntry = enterWork(behind: turnTaker, for: registration, &post)
+    let call: Call = .init(
+      of: registration,
+      in: lane,
+      contents,
+      context,
+      sticky,
+      mailbox: mailbox,
+      work: work
+    )
+    call.hasBlock = mailbox?.admit() != false && lane.takesBlocks
+    if let pause = mailbox?.buffering.debounce {
+      call.deadline = pause.after(scheduler.timers.clock.now).uptimeNanoseconds
+    }
+    let isNewBacklog: Bool = lane.add(call)
+    if call.hasBlock { post.unsubmitted = call }
+    if mailbox != nil { post.submitBlock() }
+    if isNewBacklog { reportBacklog(at: registration, &post) }
+  }
+
+  private func run(
+    in queue: TaskQueue,
+    startingAt task: Registration,
+    _ post: inout Post
+  ) -> TaskRun {
+    if case .queued(let run) = post[queue] { return run }
+    let run: TaskRun = .init(
+      in: queue,
+      enterWork(behind: ObjectIdentifier(queue), for: task, &post)
+    )
+    post[queue] = .queued(run)
+    if run.begin() { reportBacklog(at: task, &post) }
+    return run
+  }
+
+  private func makeContext(for registration: Registration, _ post: inout Post) -> CallContext {
+    let context: CallContext = .init(
+      post.key,
+      in: scheduler,
+      priority: post.options.priority ?? .current,
+      isFromMainActor: post.isOnMainActor
+    )
+    post.context = context
+    guard context.claimCycle() else { return context }
+    report(
+      .postCycle,
+      post.key,
+      """
+      \(CallContext.chainThreshold) posts in a row were each made by a waiting call of the one \
+      before, now for the observer at \(registration.location). They are still delivered. Look for a \
+      handler that posts what it observes, directly or through other topics.
+      """
+    )
+    return context
+  }
+
+  /// Counts work for the flushes, and for the post's receipt unless waiting for it could never end.
+  private func enterWork(
+    behind turnTaker: ObjectIdentifier?,
+    for registration: Registration,
+    _ post: inout Post
+  ) -> WorkEntry {
+    var work: WorkEntry = .init(
+      count: scheduler.work.enter(),
+      receipt: post.options.receipt,
+      turnTaker: turnTaker
+    )
+    guard work.receipt?.enter(turnTaker) == false else { return work }
+    work.receipt = nil
+    report(
+      .invalidArgument,
+      post.key,
+      """
+      postAndWait won't wait for the observer at \(registration.location), whose call can start only \
+      after the caller has returned. It is still delivered. Use post here.
+      """
+    )
+    return work
+  }
+
+  private func reportBacklog(at registration: Registration, _ post: inout Post) {
+    post.submitBlock()
+    report(
+      .backlog,
+      post.key,
+      """
+      \(Backlog.threshold) calls are waiting in the line of the observer at \(registration.location). \
+      Look for a stalled actor, queue or task. To bound the line, observe with .latest or \
+      .buffered(newest:), or post with postAndWait.
+      """
+    )
+  }
+}

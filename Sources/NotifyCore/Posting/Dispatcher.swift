@@ -1,0 +1,148 @@
+import Foundation
+
+/// A center's working parts, and the ways into its post loop.
+///
+/// Queued calls keep it alive. When it is released, its registrations end.
+final class Dispatcher: Sendable {
+  let registry: Registry
+  let threads: ThreadContext.Finder = .init()
+  let stickyValues: StickyValues = .init()
+  let scheduler: Scheduler
+  let subscriptionDestination: Locked<Destination> = .init(.postingThread)
+
+  var bridge: FoundationBridge? { registry.bridge }
+
+  init(scheduler: Scheduler = .init(), bridge: FoundationBridge? = nil) {
+    self.scheduler = scheduler
+    registry = Registry(bridge: bridge, reclaimer: Reclaimer())
+    bridge?.connect(to: self)
+  }
+
+  convenience init(bridging foundation: NotificationCenter) {
+    self.init(bridge: FoundationBridge(foundation, isDistributed: foundation.isDistributed))
+  }
+
+  deinit { registry.removeAll() }
+
+  @inline(__always)
+  func post<Payload>(
+    _ topic: NotifyTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject?,
+    receipt: Receipt? = nil
+  ) {
+    guard !topic.postsAsEvent else {
+      return postAsEvent(topic, payload, from: sender, receipt: receipt)
+    }
+    postPayload(payload, to: topic.key, from: sender, receipt: receipt)
+  }
+
+  @inline(never)
+  private func postAsEvent<Payload>(
+    _ topic: NotifyTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject?,
+    receipt: Receipt?
+  ) {
+    if topic.isSticky, Payload.self != NotifyEvent.self {
+      let options: PostOptions = .init(
+        sender: sender,
+        senderKey: SenderKey(sender),
+        receipt: receipt
+      )
+      defer { _fixLifetime(sender) }
+      return postSticky(
+        payload,
+        as: NotifyEvent(topic.key, payload: payload, sender: nil),
+        to: topic.key,
+        options
+      )
+    }
+    if let coding = topic.coding, coding.encode != nil {
+      return postEncoded(
+        NotifyEvent(topic.key, encoding: payload, with: coding, sender: sender),
+        from: sender,
+        receipt: receipt
+      )
+    }
+    postEvent(
+      NotifyEvent(topic.key, payload: payload, sender: sender),
+      to: topic.key,
+      isSticky: topic.isSticky,
+      from: sender,
+      receipt: receipt
+    )
+  }
+
+  /// Posts a payload of any type but `NotifyEvent`, to a topic that is not sticky.
+  @inline(__always)
+  func postPayload<Payload: Sendable>(
+    _ payload: Payload,
+    to key: TopicKey,
+    from sender: AnyObject?,
+    receipt: Receipt? = nil,
+    hidesPayload: Bool = false
+  ) {
+    asPost(to: key) {
+      deliver(
+        payload,
+        to: key,
+        PostOptions(
+          sender: sender,
+          senderKey: SenderKey(sender),
+          receipt: receipt,
+          hidesPayload: hidesPayload
+        ),
+        on: $0
+      )
+    }
+    _fixLifetime(sender)
+  }
+
+  /// `key` is the event's. Reading it from there would retain its name.
+  func postEvent(
+    _ event: NotifyEvent,
+    to key: TopicKey,
+    isSticky: Bool,
+    from sender: AnyObject?,
+    receipt: Receipt? = nil
+  ) {
+    guard key.isName else {
+      return report(
+        .invalidArgument,
+        key,
+        "This topic is for observing only. Post to a named topic."
+      )
+    }
+    let options: PostOptions = .init(senderKey: SenderKey(sender), receipt: receipt)
+    guard !isSticky else { return postSticky(event, as: event.withoutSender, to: key, options) }
+    asPost(to: key) { deliver(event, to: key, options, on: $0) }
+  }
+
+  /// Posts `payload`, after making `value` its topic's last.
+  private func postSticky(
+    _ payload: some Sendable,
+    as value: NotifyEvent,
+    to key: TopicKey,
+    _ options: PostOptions
+  ) {
+    asPost(to: key) { thread in
+      let kept: (version: Int64, replaced: StickyValues.Value?) = stickyValues.keep(value)
+      var options: PostOptions = options
+      options.stickyVersion = kept.version
+      deliver(payload, to: key, options, on: thread)
+      // Released last: its `deinit` may post, and that post is the later one.
+      _fixLifetime(kept.replaced)
+    }
+  }
+
+  @inline(__always)
+  func asPost(to key: TopicKey, _ body: (ThreadContext) -> Void) {
+    registry.asPost(to: key, on: threads.current, reporter: self, body)
+  }
+}
+
+// `dump(center)` would otherwise reach closure types whose metadata crashes before iOS 18.
+extension Dispatcher: CustomReflectable {
+  var customMirror: Mirror { Mirror(self, children: []) }
+}

@@ -1,0 +1,37 @@
+import Dispatch
+
+/// The package's own work for the main actor, such as freeing what may be freed nowhere else.
+///
+/// A tool may never run its main queue, so the main thread can also do the chores directly, and they
+/// share one block.
+enum MainChores {
+  private static let waiting: Inbox<@Sendable () -> Void> = .init()
+  private static let count: AtomicCounter = .init()
+  /// A block counts from when it has been submitted until it starts.
+  private static let blockCount: AtomicCounter = .init()
+
+  /// Whether so many wait that the main queue can't be counted on.
+  static var isOverdue: Bool { count.value > 1_024 }
+
+  static func add(_ chore: @escaping @Sendable () -> Void) {
+    count.add(1)
+    _ = waiting.push(chore)
+    guard blockCount.value <= 0 else { return }
+    DispatchQueue.main.async {
+      blockCount.add(-1)
+      runWaiting()
+    }
+    blockCount.add(1)
+  }
+
+  /// On the main actor, does every chore, and those that they add. Elsewhere it does nothing.
+  static func runIfOnMainActor() {
+    while !waiting.isEmpty, MainQueue.isCurrent { runWaiting() }
+  }
+
+  private static func runWaiting() {
+    var chores: [@Sendable () -> Void] = waiting.takeAll()
+    count.add(-Int64(chores.count))
+    while let chore = chores.popLast() { chore() }
+  }
+}

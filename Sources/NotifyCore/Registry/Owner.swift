@@ -1,0 +1,188 @@
+/// A registry's record of an object with which observations end: their owner, or the sender that
+/// they listen to. It decides who may hold the object, and so where it may be freed.
+///
+/// Unchecked: the variables are guarded by the registry's lock.
+final class Owner: FlaggedObject, IndexedElement, @unchecked Sendable {
+  /// How strictly an object belongs to the main actor.
+  enum Binding: UInt64 {
+    case none = 0
+    /// The center's own threads must not free it.
+    case addedOnMainActor = 1
+    /// Nor must a post from another thread.
+    case mainActorHandler = 3
+  }
+
+  /// Who is about to hold the object. Each is the bit of `Binding` that restricts it.
+  enum Holder: UInt64 {
+    /// The center itself: a queued call, the sweep, or an async `notify`.
+    case center = 1
+    /// A synchronous method, on its caller's thread.
+    case caller = 2
+  }
+
+  enum State {
+    case alive(Hold)
+    /// The program has let go of it, and only a hold that waits for the main actor keeps it.
+    case awaitingMainActor
+    case gone
+  }
+
+  /// Keeps the object alive. Keep the hold for longer than any `object` that was read from it.
+  enum Hold {
+    case plain(AnyObject)
+    case leased(Lease)
+
+    var object: AnyObject {
+      switch self {
+      case .plain(let object): object
+      case .leased(let lease): lease.shared.hold.object
+      }
+    }
+  }
+
+  /// One holder's part in a shared hold. When the last has gone, the main actor ends the hold.
+  final class Lease {
+    fileprivate let shared: SharedHold
+    private let owner: Owner
+
+    fileprivate init(on shared: SharedHold, of owner: Owner) {
+      (self.shared, self.owner) = (shared, owner)
+      shared.leaseCount.add(1)
+    }
+
+    deinit {
+      if shared.leaseCount.add(-1) == 0, shared.isEndQueued.set(true) {
+        MainChores.add(owner.endSharedHold)
+      }
+    }
+  }
+
+  /// All who hold the object off the main actor share one reference, so that it shows when the program
+  /// has let go. Or each call would keep a released owner alive for the next.
+  fileprivate final class SharedHold: Sendable {
+    let hold: MainActorHold
+    let leaseCount: AtomicCounter = .init()
+    let isEndQueued: AtomicFlag = .init(false)
+
+    init(_ object: AnyObject) { hold = MainActorHold(object) }
+  }
+
+  /// As a constant, it spares each read a check for exclusive access.
+  private struct WeakReference: ~Copyable {
+    weak var object: AnyObject?
+  }
+
+  /// Set when there has been a `sharedHold`.
+  private static var heldFlag: UInt64 { 4 }
+
+  /// Kept, since the weak reference is already nil in the object's `deinit`.
+  let address: SenderKey
+  private let reference: WeakReference
+  private let sharedHold: AtomicReference<SharedHold> = .init()
+  var indexInSet: Int = 0
+  /// Those that have been removed stay until they are half of it.
+  private var entries: [Registration] = []
+  private(set) var registrationCount: Int = 0
+
+  init(_ object: AnyObject) {
+    address = SenderKey(object)
+    reference = WeakReference(object: object)
+    super.init()
+  }
+
+  var belongsToMainActor: Bool { flags & Binding.addedOnMainActor.rawValue != 0 }
+
+  /// For a caller that holds an object at this address: whether that is the one.
+  var isOfLivingObject: Bool { reference.object != nil }
+
+  /// Never ask under a lock, unless the result outlasts it: a hold may be the last reference.
+  @inline(__always)
+  func state(for holder: Holder) -> State {
+    guard flags & (Self.heldFlag | holder.rawValue) == 0 else {
+      return stateOfBoundObject(needsLease: flags & holder.rawValue != 0 && !MainQueue.isCurrent)
+    }
+    return reference.object.map { .alive(.plain($0)) } ?? .gone
+  }
+
+  /// Nil unless it is alive.
+  @inline(__always)
+  func hold(for holder: Holder) -> Hold? {
+    if case .alive(let hold) = state(for: holder) { hold } else { nil }
+  }
+
+  /// A hold that may be let go of on any thread, wherever it is taken. Nil unless it is alive.
+  func holdAcrossAwaits() -> Hold? {
+    if case .alive(let hold) = stateOfBoundObject(needsLease: belongsToMainActor) {
+      hold
+    } else {
+      nil
+    }
+  }
+
+  /// Whether it has been deallocated. One that awaits the main actor could still come back through a
+  /// weak reference.
+  func isGone(for holder: Holder) -> Bool {
+    if case .gone = state(for: holder) { true } else { false }
+  }
+
+  /// The common case of `hold`, which retains nothing else. In any other it returns false, and does nothing.
+  @inline(__always)
+  func withPlainHold(
+    for holder: Holder,
+    isOnMainActor: () -> Bool,
+    _ body: (AnyObject) throws -> Void
+  ) rethrows -> Bool {
+    let flags: UInt64 = flags & (Self.heldFlag | holder.rawValue)
+    guard flags == 0 || (flags == holder.rawValue && isOnMainActor()), let object = reference.object
+    else { return false }
+    try body(object)
+    _fixLifetime(object)
+    return true
+  }
+
+  /// Ends the shared hold, unless someone has a lease on it. Call it on the main actor.
+  @Sendable func endSharedHold() {
+    guard !sharedHold.isEmpty, let shared = sharedHold.load() else { return }
+    shared.isEndQueued.set(false)
+    if shared.leaseCount.value == 0 { _ = sharedHold.exchange(nil) }
+  }
+
+  @inline(never)
+  private func stateOfBoundObject(needsLease: Bool) -> State {
+    guard let shared = sharedHold.load() ?? (needsLease ? makeSharedHold() : nil) else {
+      return needsLease ? .gone : reference.object.map { .alive(.plain($0)) } ?? .gone
+    }
+    let lease: Lease = .init(on: shared, of: self)
+    return shared.hold.isOnlyReference ? .awaitingMainActor : .alive(.leased(lease))
+  }
+
+  /// Out of line, so that its own reference to the object is gone when it returns.
+  @inline(never)
+  private func makeSharedHold() -> SharedHold? {
+    guard let made = reference.object.map(SharedHold.init) else { return nil }
+    _ = insertFlags(Self.heldFlag)
+    return sharedHold.replace(nil, with: made) ? made : sharedHold.load() ?? made
+  }
+}
+
+// Under the registry's lock.
+extension Owner {
+  var registrations: [Registration] { entries.filter { !$0.isRemoved } }
+
+  func bind(_ binding: Binding) {
+    if flags & binding.rawValue != binding.rawValue { _ = insertFlags(binding.rawValue) }
+  }
+
+  func add(_ registration: Registration) {
+    if entries.isEmpty { entries.reserveCapacity(2) }
+    entries.append(registration)
+    registrationCount += 1
+  }
+
+  /// Notes that one of its registrations has been removed.
+  func noteRemoval() {
+    registrationCount -= 1
+    assert(registrationCount >= 0, "A registration was removed twice.")
+    if 2 * registrationCount < entries.count { entries = registrations }
+  }
+}

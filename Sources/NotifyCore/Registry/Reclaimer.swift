@@ -1,0 +1,214 @@
+// Nobody tells a registry that an owner or a sender is gone. A registration that has lost one is an
+// orphan, and a sweep is a search for those.
+//
+// Looking holds each object for a moment, and removing an orphan runs any `deinit`. So a center sweeps
+// in the background, and looks at the main actor's objects there. Waking a thread is slow, so it
+// sweeps only when it has grown, about once a second while in use, and for a flush.
+
+import Dispatch
+
+/// Decides when a center's orphans are removed, and takes captures to where they may be freed.
+///
+/// Unchecked: `registry` is set once, before any work is queued.
+final class Reclaimer: @unchecked Sendable {
+  /// The sweep of the main actor's objects, or of all others.
+  private final class Sweep: Sendable {
+    /// Until it starts, so that everyone who asks before then shares it.
+    let isQueued: AtomicFlag = .init(false)
+    /// How many objects the last one left.
+    let survivors: AtomicCounter = .init()
+
+    /// How many objects make the next one due.
+    var limit: Int { 2 * Int(survivors.value) + 1_024 }
+  }
+
+  private static var checksPerStep: Int { 256 }
+  /// How long a flush waits for an actor that may never get to it, such as a tool's main actor.
+  private static var patience: DispatchTimeInterval { .seconds(2) }
+  private static let queueMarker: DispatchSpecificKey<Bool> = .init()
+
+  private weak var registry: Registry?
+  private let queue: DispatchQueue = .init(label: "swift-notify.reclaimer")
+  private let (backgroundSweep, mainSweep): (Sweep, Sweep) = (Sweep(), Sweep())
+  private let isTimerRunning: AtomicFlag = .init(false)
+  /// `once` registrations that a post could not wait to unlink.
+  private let pendingUnlinks: Inbox<Registration> = .init()
+  /// The work that has been handed to an actor.
+  private let handOvers: WorkTracker = .init()
+  /// Whether that has outlasted a flush's patience, and none of it has finished since.
+  private let isHandOverStalled: AtomicFlag = .init(false)
+
+  /// Whether the caller is a `deinit` that a sweep has set off, and so must not wait for one.
+  static var isSweeping: Bool { DispatchQueue.getSpecific(key: queueMarker) != nil }
+
+  func connect(to registry: Registry) {
+    self.registry = registry
+    queue.setSpecific(key: Self.queueMarker, value: true)
+  }
+
+  /// Frees `captures` on `actor`, or with nil in the background.
+  static func handOver(_ captures: Captures, to actor: (any Actor)?, of registry: Registry?) {
+    func release(on _: isolated any Actor) { captures.release() }
+    guard let actor else {
+      return (registry?.reclaimer?.queue ?? .global()).async { captures.release() }
+    }
+    let done: (@Sendable () -> Void)? = registry?.reclaimer?.beginHandOver()
+    if actor === MainActor.shared {
+      MainChores.add {
+        captures.release()
+        done?()
+      }
+    } else {
+      Task.detached {
+        await release(on: actor)
+        done?()
+      }
+    }
+  }
+
+  /// Sweeps, and calls `done` when the orphans are freed. With `isBlocking`, the caller does the main
+  /// actor's part now, if it is there.
+  func tidy(isBlocking: Bool, then done: @escaping @Sendable () -> Void) {
+    sweepOnMainActorSoon()
+    if isBlocking { MainChores.runIfOnMainActor() }
+    afterHandOvers { [self] in
+      sweepInBackgroundSoon()
+      queue.async { [self] in
+        registry?.bridge?.waitForRemovals()
+        afterHandOvers(done)
+      }
+    }
+  }
+
+  func noteWrite(leaving counts: (unbound: Int, ofMainActor: Int)) {
+    noteUse()
+    if counts.unbound > backgroundSweep.limit { sweepInBackgroundSoon() }
+    if counts.ofMainActor > mainSweep.limit { sweepOnMainActorSoon() }
+    // The main queue has had plenty of time, so this may be a tool that never runs it.
+    if counts.ofMainActor > 8 * mainSweep.limit || MainChores.isOverdue {
+      MainChores.runIfOnMainActor()
+    }
+  }
+
+  @inline(never)
+  func noteUse() {
+    registry?.awaitsUse.set(false)
+    if isTimerRunning.set(true) { startTimer() }
+  }
+
+  func sweepSoon() {
+    sweepInBackgroundSoon()
+    if !mainSweep.isQueued.value { queue.async { self.sweepOnMainActorSoon() } }
+  }
+
+  func unlinkLater(_ registration: Registration) {
+    guard pendingUnlinks.push(registration) else { return }
+    queue.async { [self] in
+      repeat { unlinkPending() } while !pendingUnlinks.becomeIdleIfEmpty()
+    }
+  }
+
+  func unlinkPending() {
+    for registration in pendingUnlinks.takeAll() {
+      registry?.withState { $0.unlink(registration, afterUnlock: &$1) }
+    }
+  }
+
+  private func startTimer() {
+    // A large registry is swept less often, so that sweeps take a small share of a processor.
+    let size: Int64 = backgroundSweep.survivors.value + mainSweep.survivors.value
+    DispatchQueue.global().asyncAfter(deadline: .now() + max(1, Double(size) / 100_000)) {
+      [weak self] in self?.tick()
+    }
+  }
+
+  /// Keeps the timer going while the center is in use, so that posts need not start it, and while
+  /// someone waits for an observation to end.
+  private func tick() {
+    guard let registry else { return }
+    let (hasOwners, isAwaited): (Bool, Bool) = registry.withState { state, _ in
+      // Under the lock, so that the next registration finds the timer stopped.
+      if state.owners.isEmpty { isTimerRunning.set(false) }
+      return (!state.owners.isEmpty, state.awaitedEndCount > 0)
+    }
+    guard hasOwners else { return }
+    if registry.awaitsUse.set(true) || isAwaited {
+      sweepSoon()
+      return startTimer()
+    }
+    isTimerRunning.set(false)
+    if !registry.awaitsUse.value { noteUse() }
+  }
+
+  private func sweepInBackgroundSoon() {
+    guard backgroundSweep.isQueued.set(true) else { return }
+    queue.async { [self] in
+      backgroundSweep.isQueued.set(false)
+      var position: Int = .max
+      while position > 0 { position = sweepStep(below: position, onMainActor: false) }
+      if registry?.bridge != nil { FoundationTokens.shared.prune() }
+    }
+  }
+
+  private func sweepOnMainActorSoon() {
+    guard let registry, registry.withState({ state, _ in state.ownerCounts.ofMainActor > 0 }),
+      mainSweep.isQueued.set(true)
+    else { return }
+    // With no handler there, nothing says that this program runs its main queue.
+    sweepOnMainActor(
+      below: .max,
+      then: registry.hasHadMainActorHandler.value ? beginHandOver() : nil
+    )
+  }
+
+  /// In short steps, between which the main actor does its other work.
+  private func sweepOnMainActor(below start: Int, then done: (@Sendable () -> Void)?) {
+    MainChores.add { [self] in
+      if start == .max { mainSweep.isQueued.set(false) }
+      let position: Int = sweepStep(below: start, onMainActor: true)
+      if position > 0 { sweepOnMainActor(below: position, then: done) } else { done?() }
+    }
+  }
+
+  /// Checks some of the records below `end`, and returns where to go on. It walks backwards, so a
+  /// removal moves in a record that has had its turn.
+  private func sweepStep(below end: Int, onMainActor: Bool) -> Int {
+    guard let registry else { return 0 }
+    var (start, dead): (Int, [Owner]) = registry.withState { state, _ in
+      let records: ArraySlice<Owner> = state.owners.records(ofMainActor: onMainActor)
+        .prefix(end).suffix(Self.checksPerStep)
+      return (records.startIndex, records.map { $0 })
+    }
+    if onMainActor { for record in dead { record.endSharedHold() } }
+    dead.removeAll { !$0.isGone(for: .center) }
+    registry.withState { state, afterUnlock in
+      for orphan in dead.lazy.flatMap(\.registrations) {
+        state.remove(orphan, bySweep: true, afterUnlock: &afterUnlock)
+      }
+      guard start == 0 else { return }
+      let count: Int = state.owners.records(ofMainActor: onMainActor).count
+      _ = (onMainActor ? mainSweep : backgroundSweep).survivors.update { _ in Int64(count) }
+    }
+    return start
+  }
+
+  /// Returns what to call when the actor has done its work.
+  private func beginHandOver() -> @Sendable () -> Void {
+    { [self, work = handOvers.enter()] in
+      isHandOverStalled.set(false)
+      work.leave()
+    }
+  }
+
+  /// Calls `next` when the actors have done what they were handed, or have had their time.
+  private func afterHandOvers(_ next: @escaping @Sendable () -> Void) {
+    guard !handOvers.isIdle, !isHandOverStalled.value else { return next() }
+    let waiting: Locked<(@Sendable () -> Void)?> = .init(next)
+    let alarm: Alarm = .init(at: .now() + Self.patience) { [self] in
+      guard let next = waiting.withLock({ $0.take() }) else { return }
+      isHandOverStalled.set(true)
+      next()
+    }
+    handOvers.afterCurrentWork { withExtendedLifetime(alarm) { waiting.withLock { $0.take() }?() } }
+  }
+}

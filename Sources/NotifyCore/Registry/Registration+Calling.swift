@@ -1,0 +1,149 @@
+// The last steps before a user's closure, which every way of calling one shares. The caller has a use
+// of the registration.
+
+import Foundation
+
+extension Registration {
+  enum Outcome {
+    case completed
+    case failed(any Error)
+    case skipped
+  }
+
+  /// With a buffer, `once` is claimed when the call runs, since the buffer may drop it.
+  var claimsWhenQueued: Bool { traits.contains(.once) && !traits.contains(.buffered) }
+
+  /// The common case: a plain handler of exactly this type, whose owner needs no special hold.
+  /// Returns false, and does nothing, in every other.
+  @inline(__always)
+  func callIfPlain<Payload>(
+    _ payload: Payload,
+    on thread: ThreadContext,
+    isMainActorFree: () -> Bool
+  ) -> Bool {
+    guard isPlain(ifMainActorIsFree: isMainActorFree), closure.takes(Payload.self) else {
+      return false
+    }
+    guard !storedOwner.isEmpty else {
+      try? closure.call(payload)
+      return true
+    }
+    return storedOwner.ifSome { owner in
+      owner.withPlainHold(for: .caller, isOnMainActor: { thread.isMainThread || isOnMainActor }) {
+        try? closure.call(payload, owner: $0)
+      }
+    } == true
+  }
+
+  /// Calls `body` with the owner, and returns true, if that is alive.
+  @inline(__always)
+  private func withOwner(
+    for holder: Owner.Holder,
+    _ body: (AnyObject) throws -> Void
+  ) rethrows -> Bool {
+    let didCall: Bool? = try storedOwner.ifSome {
+      try $0.withPlainHold(
+        for: holder,
+        isOnMainActor: { isOnMainActor || MainQueue.isCurrent },
+        body
+      )
+    }
+    guard didCall == false, let hold = holdOwner(for: holder) else { return didCall == true }
+    defer { _fixLifetime(hold) }
+    try body(hold.object)
+    return true
+  }
+
+  /// Nil unless the owner is alive. If it is gone, the registration ends.
+  @inline(never)
+  func holdOwner(for holder: Owner.Holder) -> Owner.Hold? {
+    switch owner?.state(for: holder) {
+    case .alive(let hold): return hold
+    case .gone: channel?.registry?.removeOrphan(self)
+    case .awaitingMainActor, nil: break
+    }
+    return nil
+  }
+
+  /// Calls a synchronous handler. The caller has made sure that this thread is right for it.
+  @inline(__always)
+  func call<Payload>(
+    _ payload: Payload,
+    _ sticky: StickyTicket?,
+    by holder: Owner.Holder
+  ) -> Outcome {
+    guard traits.isDisjoint(with: [.once, .guarded]) else {
+      return callGuarded(payload, sticky, by: holder)
+    }
+    return startCall(sticky, isQueued: holder == .center)
+      ? finishCall(payload, by: holder) : .skipped
+  }
+
+  @inline(never)
+  private func callGuarded<Payload>(
+    _ payload: Payload,
+    _ sticky: StickyTicket?,
+    by holder: Owner.Holder
+  ) -> Outcome {
+    var outcome: Outcome = .skipped
+    func call() {
+      guard startCall(sticky, isQueued: holder == .center) else { return }
+      outcome = finishCall(payload, by: holder)
+      if traits.contains(.once) { finishOnlyCall() }
+    }
+    if case .awaitedQueue(let queue) = extras?.destination.kind, !queue.isCurrent {
+      queue.performAndWait(call)
+    } else if let lock = extras?.lock {
+      lock.withLock(call)
+    } else {
+      call()
+    }
+    return outcome
+  }
+
+  @inline(__always)
+  private func finishCall<Payload>(_ payload: Payload, by holder: Owner.Holder) -> Outcome {
+    do {
+      guard storedOwner.isEmpty else {
+        return try withOwner(for: holder) { try closure.call(payload, owner: $0) }
+          ? .completed : .skipped
+      }
+      try closure.call(payload)
+      return .completed
+    } catch {
+      return .failed(error)
+    }
+  }
+
+  /// Whether a call may start now. If so, it counts as made.
+  @inline(__always)
+  func startCall(_ sticky: StickyTicket?, isQueued: Bool) -> Bool {
+    guard traits.contains(.once) else { return isActive && sticky?.startCall() != false }
+    return isQueued && claimsWhenQueued ? !hasEnded : claim()
+  }
+
+  /// Whether a post should pass this registration by, without running its filter or decoder. It
+  /// doesn't look at an owner of the main actor's from elsewhere.
+  func isKnownOrphaned() -> Bool {
+    guard let isBound = storedOwner.ifSome({ $0.belongsToMainActor }),
+      !isBound || MainQueue.isCurrent
+    else { return false }
+    return !withOwner(for: .caller) { _ in }
+  }
+
+  /// What the handler makes of `event`, if that can be its payload.
+  func payload<Payload>(of event: NotifyEvent, reporter: any Reporter) -> Payload? {
+    event.payload(coding: extras?.coding as? TopicCoding<Payload>) { problem in
+      guard !isOrphaned else { return }
+      reporter.report(.payloadMismatch, event.key, "The observer at \(location) \(problem)")
+    }
+  }
+
+  /// Calls `body` with a protocol observer, unless it is gone.
+  @inline(__always)
+  func withObserver<Observer>(_ body: (Observer) throws -> Void) rethrows {
+    _ = try withOwner(for: .caller) { object in
+      try storedExtras.ifSome { try $0.observer?.withValue(keeping: object, body) }
+    }
+  }
+}

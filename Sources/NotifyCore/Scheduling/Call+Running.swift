@@ -1,0 +1,114 @@
+// How a call runs, once its lane has found the time and the place.
+
+#if canImport(ObjectiveC)
+  import Foundation
+#endif
+
+extension Call {
+  private static let onThread: ThreadLocal<Call> = .init()
+  private static let inTask: TaskLocal<Call?> = .init(wrappedValue: nil)
+  /// In all centers. While there are none, posts need not read the task-local, which is slow.
+  private static let runningAsyncCalls: AtomicCounter = .init()
+
+  /// The call that the caller is part of, if any.
+  static var current: Call? { onThread.value ?? currentAsync }
+
+  /// The async call that the caller's task is part of, or was started by, until it finishes.
+  static var currentAsync: Call? {
+    guard runningAsyncCalls.value > 0, let call = inTask.get(), !call.isFinished else { return nil }
+    return call
+  }
+
+  /// The synchronous calls on this thread's stack, innermost first.
+  static var onStack: some Sequence<Call> {
+    sequence(first: onThread.value) { $0?.outer }.lazy.compactMap { $0 }
+  }
+
+  /// Runs a synchronous call, with its post's task-locals and a pool of its own.
+  func runHere(isInCallersCode: Bool = false) {
+    let thread: ThreadContext = .current
+    let hadOverflowed: Bool = thread.counters.hasOverflowed
+    let locals: ArraySlice<any TaskLocalValue> = contents.taskLocals[...]
+    func perform() {
+      guard run?.isStopped != true else { return }
+      record(registration.call(boxed: contents.payload, sticky))
+    }
+    func bindAndPerform() {
+      if isInCallersCode { locals.bindInCallersCode(perform) } else { locals.bind(perform) }
+    }
+    outer = Self.onThread.value
+    Self.onThread.withValue(self) {
+      #if canImport(ObjectiveC)
+        autoreleasepool(invoking: bindAndPerform)
+      #else
+        bindAndPerform()
+      #endif
+    }
+    outer = nil
+    // A cycle in this call must not cost the next call, or the post that ran it, their posts.
+    thread.counters.hasOverflowed = hadOverflowed
+  }
+
+  /// Runs an async call. Nothing else runs on `actor` before the handler has started.
+  func run(on actor: isolated (any Actor)?) async {
+    guard run?.isStopped != true else { return }
+    Self.runningAsyncCalls.add(1)
+    defer { Self.runningAsyncCalls.add(-1) }
+    await Self.inTask.withValue(self) {
+      await contents.taskLocals[...].bind(on: actor) {
+        record(
+          await registration.call(boxed: contents.payload, sticky, on: actor) {
+            self.lane.cancel(self)
+          }
+        )
+      }
+    }
+  }
+
+  private func record(_ outcome: Registration.Outcome) {
+    let receipt: Receipt? = countedWork?.receipt
+    if case .skipped = outcome { return run?.repeatIfReplaced(self) ?? () }
+    receipt?.noteHandled()
+    guard case .failed(let error) = outcome, let center = contents.center else { return }
+    if !(error is CancellationError && (run?.isCancelled ?? registration.hasEnded)) {
+      registration.fail(with: error, context.key, receipt, center)
+    }
+    if registration.ownRoute?.task?.stopsList == true { run?.stop() }
+  }
+}
+
+// The center's own calls, which have no post's use of the registration to rely on.
+extension Registration {
+  func call(boxed payload: some Sendable, _ sticky: StickyTicket?) -> Outcome {
+    let task: TaskSettings? = ownRoute?.task
+    task?.runningCount.add(1)
+    defer { task?.runningCount.add(-1) }
+    return whileInUse { call(payload, sticky, by: .center) } ?? .skipped
+  }
+
+  /// Makes a call of either kind. `cancel` cancels the caller's task, if a task's time runs out.
+  func call(
+    boxed payload: any Sendable,
+    _ sticky: StickyTicket?,
+    on actor: isolated (any Actor)?,
+    cancel: @escaping @Sendable () -> Void
+  ) async -> Outcome {
+    guard traits.contains(.async) else { return call(boxed: payload, sticky) }
+    guard beginUse() else { return .skipped }
+    defer { endUse() }
+    guard let closure = extras?.asyncClosure, startCall(sticky, isQueued: true) else {
+      return .skipped
+    }
+    let hold: Owner.Hold? = holdOwner(for: .center)
+    defer { _fixLifetime(hold) }
+    guard owner == nil || hold != nil else { return .skipped }
+    let task: TaskSettings? = ownRoute?.task
+    let timeout: Timeout? = task?.timeLimit.map { Timeout($0, cancel) }
+    task?.runningCount.add(1)
+    defer { task?.runningCount.add(-1) }
+    var outcome: Outcome = .completed
+    do { try await closure.call(hold?.object, payload) } catch { outcome = .failed(error) }
+    if traits.contains(.once) { finishOnlyCall() }
+    return timeout?.errorIfPassed.map(Outcome.failed) ?? outcome
+  }
+}

@@ -1,0 +1,147 @@
+/// One post's queued call of one handler or task.
+///
+/// Unchecked: the poster fills it in, and then it belongs to its lane, under that one's lock. Whoever
+/// takes it from there has its contents and its work.
+final class Call: FlaggedObject, @unchecked Sendable {
+  enum State {
+    /// Its lane has yet to decide, or it is a task behind earlier tasks.
+    case new
+    /// Its mailbox holds it back for a time.
+    case timed
+    /// Its mailbox holds it back until its handler's previous call has finished.
+    case held
+    case inLine
+    case started
+    case dropped
+  }
+
+  /// All that it holds of the user's.
+  struct Contents {
+    /// Of exactly the registration's payload type. Not optional, which would be slower to destroy.
+    var payload: any Sendable
+    var taskLocals: [any TaskLocalValue] = []
+    /// For a task, whose replacement may take another type.
+    var event: NotifyEvent?
+    // The registration would end with either of these, and so drop the call.
+    var center: (any Reporter)?
+    var sender: AnyObject?
+  }
+
+  private static var finishedFlag: UInt64 { 1 }
+
+  let registration: Registration
+  let context: CallContext
+  let sticky: StickyTicket?
+  let mailbox: Mailbox?
+  let run: TaskRun?
+  /// A task is counted with its run.
+  let work: WorkEntry?
+  private(set) var lane: Lane
+  private(set) var contents: Contents
+  /// Other work that ends with it: that of the calls that it has replaced, or of its run.
+  var inheritedWork: [WorkEntry] = []
+  /// Whether something has been submitted to the lane's queue that stands for it.
+  var hasBlock: Bool = false
+  /// When a debounced call is due.
+  var deadline: UInt64 = 0
+
+  private(set) var state: State = .new
+  /// Its post's position among its lane's calls, from 1.
+  var place: UInt64 = 0
+  /// The place of the first call that it stands in for.
+  var firstPlace: UInt64 = 0
+  /// Cancels the task in which it runs.
+  var canceller: TaskCanceller?
+  /// The call inside which it runs on its thread.
+  var outer: Call?
+
+  @inline(__always)
+  init(
+    of registration: Registration,
+    in lane: Lane,
+    _ contents: consuming Contents,
+    _ context: CallContext,
+    _ sticky: StickyTicket?,
+    mailbox: Mailbox? = nil,
+    work: WorkEntry? = nil,
+    run: TaskRun? = nil
+  ) {
+    (self.registration, self.lane, self.context, self.sticky) = (
+      registration, lane, context, sticky
+    )
+    (self.mailbox, self.work, self.run) = (mailbox, work, run)
+    self.contents = contents
+    super.init()
+  }
+
+  var isFinished: Bool { flags & Self.finishedFlag != 0 }
+
+  /// An async call needs none just to be skipped.
+  var needsTask: Bool { registration.traits.contains(.async) && !registration.hasEnded }
+
+  /// The entry that stands for it in the waits.
+  var countedWork: WorkEntry? { work ?? run?.work }
+
+  func move(to new: State) {
+    switch (state, new) {
+    case (.new, _), (.timed, .held), (.timed, .dropped), (.held, .inLine), (.held, .dropped),
+      (.inLine, .started), (.inLine, .dropped):
+      state = new
+    default: assertionFailure("A call went from \(state) to \(new).")
+    }
+  }
+
+  /// Before it is queued.
+  func redirect(to lane: Lane) { self.lane = lane }
+
+  /// Lets go of the user's values, on this thread. The main actor's owners among them go there.
+  func releaseContents() {
+    let holds: [Any] = MainQueue.isCurrent ? [] : holdOwnersOfMainActor()
+    // Moved out first, since a `deinit` may look at the current call. The payload goes before the
+    // sender, which it may hold too.
+    var old: Contents = .init(payload: ())
+    swap(&old, &contents)
+    let sender: AnyObject? = old.sender
+    _ = consume old
+    _fixLifetime(sender)
+    _fixLifetime(holds)
+  }
+
+  /// Gives the next task its turn. Call it where the call ran, so that no later call gets in between.
+  func passTurn() {
+    if let run { inheritedWork = run.passTurn() }
+  }
+
+  /// Lets those go on who wait for it.
+  func finish() {
+    let old: UInt64 = insertFlags(Self.finishedFlag)
+    assert(old & Self.finishedFlag == 0, "A call finished twice.")
+    work?.leave()
+    for work in inheritedWork { work.leave() }
+  }
+
+  /// All that follows a synchronous call, or the dropping of any.
+  func conclude() {
+    releaseContents()
+    passTurn()
+    finish()
+  }
+
+  private func holdOwnersOfMainActor() -> [Any] {
+    var holds: [Any] = []
+    func hold(_ value: Any?) {
+      guard let value, type(of: value) is AnyClass,
+        let hold = registration.channel?.registry?.holdIfOfMainActor(value as AnyObject)
+      else { return }
+      holds.append(hold)
+    }
+    hold(contents.payload)
+    hold(contents.sender)
+    let isEvent: Bool = registration.payloadType == NotifyEvent.self
+    if let event = isEvent ? contents.payload as? NotifyEvent : contents.event {
+      hold(event.sender)
+      hold(event.data)
+    }
+    return holds
+  }
+}

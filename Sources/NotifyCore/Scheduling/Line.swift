@@ -1,0 +1,138 @@
+/// A lane's calls that wait for nothing but the lane, in the order of their posts.
+///
+/// It is used under its lane's lock, and so runs none of the user's code.
+struct Line {
+  enum Message {
+    /// A task takes its post's place, ahead of its turn in its list.
+    case reservation(Call)
+    case call(Call)
+    /// Timed calls are due, up to this deadline.
+    case time(UInt64)
+    /// The mailbox's registration has ended.
+    case end(Mailbox)
+    /// Calls that were passed are back.
+    case restoration([Call])
+  }
+
+  private(set) var lastPlace: UInt64 = 0
+  private var lastPlaceFromMainActor: UInt64 = 0
+  /// The furthest place of a call that has started.
+  private(set) var startedThrough: UInt64 = 0
+  /// The furthest place whose block has started.
+  private var dueThrough: UInt64 = 0
+  /// Whether a block or a task is taking calls. There is one at a time.
+  private(set) var isDraining: Bool = false
+  /// How many calls have finished that could be cancelled.
+  private(set) var finishedCount: Int = 0
+  var timetable: Timetable = .init()
+  /// Calls for whoever unlocks to finish.
+  var dropped: [Call] = []
+  private var calls: LazyHeap<Call> = .init { $0.state == .inLine }
+  private var arrivals: Deque<Message> = .init()
+  /// Made when a main-actor post first asks, and kept until the line is empty.
+  private var index: RecipientIndex?
+
+  mutating func receive(from inbox: borrowing Inbox<Message>, of lane: Lane) {
+    guard !inbox.isEmpty else { return }
+    arrivals.append(from: inbox)
+    while let message = arrivals.popFirst() {
+      switch message {
+      case .reservation(let call): givePlace(to: call)
+      case .call(let call):
+        givePlace(to: call)
+        if let mailbox = call.mailbox { mailbox.receive(call, in: &self) } else { add(call) }
+      case .time(let time): releaseTimedCalls(dueBy: time)
+      case .end(let mailbox): mailbox.close(in: &self)
+      case .restoration(let passed):
+        for call in passed where call.state == .inLine { calls.insert(call, at: call.place) }
+        index = nil
+      }
+    }
+    timetable.updateAlarm(of: lane)
+  }
+
+  mutating func add(_ call: Call) {
+    call.move(to: .inLine)
+    calls.insert(call, at: call.place)
+    index?.add(call)
+  }
+
+  mutating func drop(_ call: Call) {
+    call.move(to: .dropped)
+    index?.prune(around: call)
+    call.lane.backlog.remove()
+    dropped.append(call)
+  }
+
+  mutating func releaseTimedCalls(dueBy time: UInt64) {
+    while let call = timetable.takeFirst(dueBy: time) { call.mailbox?.release(call, in: &self) }
+  }
+
+  /// The first call, whether or not the queue has come to it.
+  mutating func first() -> Call? {
+    guard let first = calls.first()?.element else {
+      index = nil
+      return nil
+    }
+    return first
+  }
+
+  /// The first call, unless it must wait for its block.
+  mutating func firstDue() -> Call? {
+    first().flatMap { !$0.hasBlock || $0.place <= dueThrough ? $0 : nil }
+  }
+
+  /// Notes that the block of `call` has started. Returns whether the caller is to drain the line.
+  mutating func beginDraining(through call: Call?) -> Bool {
+    dueThrough = max(dueThrough, call?.place ?? 0)
+    defer { isDraining = true }
+    return !isDraining
+  }
+
+  mutating func endDraining() {
+    assert(isDraining, "A lane had two drainers, or none.")
+    isDraining = false
+  }
+
+  /// The next call for a block. Past `horizon`, it takes only those whose own block has started.
+  mutating func startSynchronousCall(through horizon: UInt64) -> Call? {
+    guard let call = firstDue(), !call.needsTask, call.place <= max(horizon, dueThrough) else {
+      return nil
+    }
+    return start(call)
+  }
+
+  mutating func start(_ call: Call) -> Call {
+    call.move(to: .started)
+    startedThrough = max(startedThrough, call.place)
+    index?.prune(around: call)
+    call.lane.backlog.remove()
+    call.mailbox?.noteStart(of: call)
+    return call
+  }
+
+  mutating func noteFinish(of call: Call) {
+    finishedCount += 1
+    call.canceller = nil
+    call.mailbox?.noteFinish(of: call, in: &self)
+  }
+
+  /// Hides the first call from `first`, until it is restored.
+  mutating func passFirst() { calls.removeFirst() }
+
+  /// A post disregards what other threads have queued since it began, but not what the main actor has.
+  func widen(_ horizon: UInt64) -> UInt64 { max(horizon, lastPlaceFromMainActor) }
+
+  mutating func first(for recipient: Recipient, through horizon: UInt64) -> Call? {
+    guard first() != nil else { return nil }
+    if index == nil { index = RecipientIndex(calls.members.map(\.element)) }
+    return index?.first(for: recipient, through: horizon)
+  }
+
+  private mutating func givePlace(to call: Call) {
+    guard call.place == 0 else { return }
+    lastPlace += 1
+    (call.place, call.firstPlace) = (lastPlace, lastPlace)
+    if call.context.isFromMainActor { lastPlaceFromMainActor = lastPlace }
+  }
+}

@@ -1,0 +1,106 @@
+/// What one observer's calls pass through on their way into the line, if anything may hold them back.
+///
+/// A call is first timed, if it is debounced. Then it waits among the newest so many. Of an async
+/// handler's, only the first is in line, and only once the one before it has finished.
+///
+/// Unchecked: the variables are guarded by the lock of the observer's lane.
+final class Mailbox: @unchecked Sendable {
+  let buffering: Buffering
+  let droppedCount: AtomicCounter = .init()
+  private let isAsync: Bool
+  /// The calls that a newcomer could wait behind or replace.
+  private let occupancy: AtomicCounter = .init()
+  private var timed: Call?
+  private var waiting: Deque<Call> = .init()
+  private(set) var running: Call?
+
+  init(_ buffering: Buffering, isAsync: Bool) {
+    (self.buffering, self.isAsync) = (buffering, isAsync)
+  }
+
+  /// Counts a new call, and returns whether it will likely join the line as one more.
+  func admit() -> Bool {
+    occupancy.add(1) <= (isAsync ? 1 : buffering.waitingCallLimit ?? .max)
+      && buffering.debounce == nil
+  }
+
+  func receive(_ call: Call, in line: inout Line) {
+    guard !call.registration.hasEnded else { return line.add(call) }
+    // An older sticky value that lost a race must not push out a newer one.
+    if buffering.waitingCallLimit != nil, call.sticky?.enterBuffer() == false {
+      return drop(call, for: timed ?? waiting[max(0, waiting.count - 1)], in: &line)
+    }
+    guard buffering.debounce != nil else { return release(call, in: &line) }
+    if let timed { replace(timed, with: call, in: &line) }
+    timed = call
+    line.timetable.add(call)
+    // A flush that began before the call was timed has missed it, and yet waits for it.
+    if (call.inheritedWork.map(\.count) + (call.work?.dependents ?? [])).contains(where: \.isClosed)
+    {
+      line.releaseTimedCalls(dueBy: .max)
+    }
+  }
+
+  /// Takes a call that no longer waits for a time.
+  func release(_ call: Call, in line: inout Line) {
+    timed = nil
+    call.move(to: .held)
+    waiting.append(call)
+    // Once the line has passed the place that it stands in for, a call stays. Or it could starve.
+    let keepsFirst: Bool =
+      waiting.first.map { $0.state == .inLine && $0.firstPlace < line.startedThrough } == true
+    let kept: Int = keepsFirst ? 1 : 0
+    if waiting.count - kept > buffering.waitingCallLimit ?? .max,
+      let oldest = keepsFirst ? waiting.popSecond() : waiting.popFirst(), let heir = waiting[kept]
+    {
+      if oldest.state == .inLine { heir.firstPlace = oldest.firstPlace }
+      replace(oldest, with: heir, in: &line)
+    }
+    if isAsync { offerFirst(to: &line) } else { line.add(call) }
+  }
+
+  func noteStart(of call: Call) {
+    guard waiting.first === call else { return }
+    _ = waiting.popFirst()
+    if isAsync, !call.registration.hasEnded { running = call } else { occupancy.add(-1) }
+  }
+
+  func noteFinish(of call: Call, in line: inout Line) {
+    guard running === call else { return }
+    running = nil
+    occupancy.add(-1)
+    offerFirst(to: &line)
+  }
+
+  /// Sends every call into the line, where it will be skipped and its payload released.
+  func close(in line: inout Line) {
+    if let timed { release(timed, in: &line) }
+    while let call = waiting.popFirst() {
+      if call.state == .held { line.add(call) }
+    }
+  }
+
+  private func offerFirst(to line: inout Line) {
+    if running == nil, let first = waiting.first, first.state == .held { line.add(first) }
+  }
+
+  private func replace(_ call: Call, with heir: Call, in line: inout Line) {
+    droppedCount.add(1)
+    drop(call, for: heir, in: &line)
+  }
+
+  /// A flush that waits for `call` goes on to wait for `heir`.
+  private func drop(_ call: Call, for heir: Call?, in line: inout Line) {
+    occupancy.add(-1)
+    line.drop(call)
+    guard let heir, let count = call.work?.count else { return }
+    if heir.inheritedWork.isEmpty {
+      swap(&heir.inheritedWork, &call.inheritedWork)
+    } else {
+      while let inherited = call.inheritedWork.popLast() { heir.inheritedWork.append(inherited) }
+    }
+    if count !== heir.work?.count, count.enter() {
+      heir.inheritedWork.append(WorkEntry(count: count))
+    }
+  }
+}

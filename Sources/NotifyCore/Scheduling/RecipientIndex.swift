@@ -1,0 +1,43 @@
+/// Whose queued calls a main-actor post asks about.
+enum Recipient: Hashable {
+  case owner(ObjectIdentifier)
+  /// The handlers that one source file added with no owner.
+  case file(String)
+  case handler(ObjectIdentifier)
+
+  init(ownerOf registration: Registration) {
+    self =
+      registration.owner.map { .owner(ObjectIdentifier($0)) }
+      ?? .file(registration.location.fileID.description)
+  }
+
+  init(_ registration: Registration) { self = .handler(ObjectIdentifier(registration)) }
+}
+
+/// The main lane's line, filed by recipient.
+struct RecipientIndex {
+  private var calls: [Recipient: LazyHeap<Call>] = [:]
+
+  init(_ line: [Call]) { for call in line { add(call) } }
+
+  mutating func add(_ call: Call) {
+    for recipient in [Recipient(ownerOf: call.registration), Recipient(call.registration)] {
+      calls[recipient, default: LazyHeap { $0.state == .inLine && !$0.registration.hasEnded }]
+        .insert(call, at: call.place)
+    }
+  }
+
+  /// Notes that `call` has left the line.
+  mutating func prune(around call: Call) {
+    _ = first(for: Recipient(ownerOf: call.registration), through: 0)
+    _ = first(for: Recipient(call.registration), through: 0)
+  }
+
+  mutating func first(for recipient: Recipient, through horizon: UInt64) -> Call? {
+    guard let first = calls[recipient]?.first() else {
+      calls.removeAndShrink(recipient)
+      return nil
+    }
+    return first.key <= horizon ? first.element : nil
+  }
+}

@@ -1,0 +1,53 @@
+/// Where a registration's queued calls go. A plain main-actor handler needs none.
+final class Route: RegistrationRoute {
+  let lane: Lane
+  let mailbox: Mailbox?
+  let task: TaskSettings?
+
+  init(to lane: Lane, through mailbox: Mailbox? = nil, task: TaskSettings? = nil) {
+    (self.lane, self.mailbox, self.task) = (lane, mailbox, task)
+  }
+
+  func registrationDidEnd() {
+    if let mailbox { lane.close(mailbox) }
+  }
+}
+
+extension Registration {
+  var ownRoute: Route? { route as? Route }
+
+  /// Gives an error to whoever waits for the post, or else to diagnostics.
+  func fail(with error: any Error, _ key: TopicKey, _ receipt: Receipt?, _ reporter: any Reporter) {
+    Receipt.fail(receipt, with: error) { [location, task = ownRoute?.task] in
+      let message: String =
+        task.map {
+          """
+          Task "\($0.name)" threw \(error) at \(location). The later tasks \
+          \($0.stopsList ? "are skipped" : "run"). Catch the error in the task, or use run(_:) and \
+          read its report.
+          """
+        } ?? """
+          The handler at \(location) threw \(error). Catch the error in the handler, or post with \
+          postAndWait and read its report.
+          """
+      reporter.report(task == nil ? .handlerFailed : .taskFailed, task?.queue.key ?? key, message)
+    }
+  }
+}
+
+/// Counts what waits for one lane or task queue.
+struct Backlog: ~Copyable {
+  static var threshold: Int64 { 10_000 }
+
+  private let waiting: AtomicCounter = .init()
+  private let isReported: AtomicFlag = .init(false)
+
+  var count: Int64 { waiting.value }
+
+  /// Returns true at the threshold, and then not again until nothing has been waiting.
+  func add() -> Bool { waiting.add(1) >= Self.threshold && isReported.set(true) }
+
+  func remove() {
+    if waiting.add(-1) == 0 { isReported.set(false) }
+  }
+}

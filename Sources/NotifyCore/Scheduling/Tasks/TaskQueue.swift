@@ -1,0 +1,53 @@
+import Dispatch
+
+/// The runs of one task list, each of which starts when the one before it has finished.
+final class TaskQueue: Sendable {
+  let key: TopicKey
+  /// For the list's nonisolated tasks.
+  let lane: Lane
+  let runs: Baton<TaskRun> = .init(isHeld: false)
+  /// The runs that have not started.
+  let backlog: Backlog = .init()
+  /// A run is cancelled if this has changed since its post.
+  let cancellationCount: AtomicCounter = .init()
+  /// The task whose turn it is.
+  let current: AtomicReference<Call> = .init()
+
+  init(_ key: TopicKey, lane: Lane) { (self.key, self.lane) = (key, lane) }
+
+  /// Cancels the running task, and has the waiting ones skipped.
+  func cancelAll() {
+    cancellationCount.add(1)
+    if let call = current.load(), call.run?.isCancelled == true { call.lane.cancel(call) }
+  }
+}
+
+/// What a task has that a handler doesn't.
+final class TaskSettings: Sendable {
+  let name: String
+  let stopsList: Bool
+  let timeLimit: TimeLimit?
+  let queue: TaskQueue
+  let runningCount: AtomicCounter = .init()
+
+  init(name: String, stopsList: Bool, timeLimit: TimeLimit?, queue: TaskQueue) {
+    (self.name, self.stopsList, self.timeLimit, self.queue) = (name, stopsList, timeLimit, queue)
+  }
+}
+
+/// Cancels a task when its time runs out, unless it is released first.
+struct Timeout {
+  private let error: any Error
+  private let hasPassed: Locked<Bool> = .init(false)
+  private let alarm: Alarm
+
+  init(_ limit: TimeLimit, _ cancel: @escaping @Sendable () -> Void) {
+    error = limit.error
+    alarm = Alarm(at: limit.interval.after(.now()), runsUserCode: true) { [hasPassed] in
+      hasPassed.withLock { $0 = true }
+      cancel()
+    }
+  }
+
+  var errorIfPassed: (any Error)? { hasPassed.withLock { $0 } ? error : nil }
+}

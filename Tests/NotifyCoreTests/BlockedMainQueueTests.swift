@@ -1,0 +1,88 @@
+import Foundation
+import TestSupport
+import Testing
+
+@testable import NotifyCore
+
+/// A tool's main thread, which only posts, observes and flushes. These tests never let go of the main
+/// actor, so its queue doesn't run.
+@MainActor @Suite(.timeLimit(.minutes(2)), .watchdog) struct BlockedMainQueueTests {
+  let center = NotifyCenter()
+  let freed = Log<String>()
+
+  @Test func flushElsewhereDoesNotFailForTheCentersOwnHousekeeping() {
+    center.observe(.ping, owner: freed) { _, _ in }
+    let result = Log<Bool>()
+    blockingOnThread { result.add(center.flush(blockingUntil: .now() + .milliseconds(10))) }
+    #expect(result.values == [true])
+  }
+
+  @Test func deadOwnersHandlersStayBoundedAndTheFlushFreesThemAll() {
+    for round in 1...20 {
+      let sprites = (0..<500).map { _ in Probe() }
+      for sprite in sprites {
+        center.observe(.ping, owner: sprite) { [probe = Probe("freed", log: freed)] _, _ in
+          probe.keep()
+        }
+      }
+      center.post(.ping)
+      #expect(500 * round - freed.values.count < 2000)
+      withExtendedLifetime(sprites) {}
+    }
+    #expect(center.flush(blockingUntil: .distantFuture))
+    #expect(freed.values.count == 10_000)
+  }
+
+  @Test func deadOwnersOfNamesThatAreNeverUsedAgainStayBounded() {
+    for index in 0..<20_000 {
+      center.observe(NotifyTopic<Void>(name: "\(index)"), owner: Probe()) {
+        [probe = Probe("freed", log: freed)] _, _ in probe.keep()
+      }
+    }
+    #expect(freed.values.count > 10_000)
+  }
+
+  @Test func sendersOfQueuedEventsAreFreedByTheFlush() {
+    let queue = DispatchQueue(label: "test")
+    center.observe("ping", owner: freed, on: .queue(queue)) { _, _ in }
+    queue.suspend()
+    for _ in 0..<100 { center.post(.ping, from: Probe("freed", log: freed)) }
+    queue.resume()
+    #expect(center.flush(blockingUntil: .distantFuture))
+    #expect(freed.values.count == 100)
+  }
+
+  @Test func sendersOfQueuedEventsStayBoundedWithoutAFlush() {
+    let queue = DispatchQueue(label: "test")
+    center.observe("ping", owner: freed, on: .queue(queue)) { _, _ in }
+    for _ in 0..<50 {
+      queue.suspend()
+      for _ in 0..<100 { center.post(.ping, from: Probe("freed", log: freed)) }
+      queue.resume()
+      queue.sync {}
+    }
+    #expect(freed.values.count > 3500)
+  }
+
+  @Test func callsThatTheFlushHasRunDoNotPileUpOnTheMainQueue() {
+    struct Weak { weak var call: Call? }
+    let calls = Log<Weak>()
+    center.observe(.ping, owner: freed) { _, _ in calls.add(Weak(call: .current)) }
+    for _ in 0..<50 {
+      blockingOnThread { for _ in 0..<100 { center.post(.ping) } }
+      #expect(center.flush(blockingUntil: .distantFuture))
+    }
+    #expect(calls.values.count == 5000)
+    #expect(calls.values.count { $0.call != nil } < 1200)
+  }
+
+  @Test func callsStillComeWhenTheMainQueueRunsAgain() async {
+    let (heard, last) = (Log<Int>(), Gate())
+    center.observe(.number, owner: heard) { $1 < 0 ? last.open() : $0.add($1) }
+    blockingOnThread { for value in 0..<2000 { center.post(.number, value) } }
+    #expect(center.flush(blockingUntil: .distantFuture))
+    blockingOnThread { center.post(.number, -1) }
+    await last.wait()
+    #expect(heard.values == Array(0..<2000))
+  }
+}
