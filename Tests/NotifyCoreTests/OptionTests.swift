@@ -159,6 +159,17 @@ import Testing
     #expect(tokens.map(\.isActive) == [false, false, true, true])
   }
 
+  @Test func uniqueDoesNotReplaceAGroupThatHasItsTopic() {
+    func appear(_ topic: NotifyTopic<some Sendable>, _ mark: Int) {
+      center.observe(topic.unique, owner: log) { log, _ in log.add(mark) }
+    }
+    appear(.anyOf(.number, .ping), 1)
+    appear(.number, 2)
+    center.post(.number, 0)
+    center.post(.ping)
+    #expect(log.values == [1, 2, 1])
+  }
+
   @Test func anyOfIsOneObservationThatBridgesEachName() {
     let (foundation, names) = (NotificationCenter(), Log<String>())
     let center = NotifyCenter(bridging: foundation)

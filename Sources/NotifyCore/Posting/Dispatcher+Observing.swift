@@ -114,6 +114,7 @@ extension Dispatcher {
       if topic.options?.value.isUnique == true, let owner = lifespan.owner {
         replaced = state.registrations(of: owner, topic: topic.key)
           .filter { $0.role == options.role && $0.location == options.location }
+          .filter { $0.extras?.group == nil }
       }
       // In one step where they share a list, so that no post finds both or neither.
       let twin: Registration? = replaced.first { $0.isListed && $0.senderKey == options.sender.key }
