@@ -1,0 +1,412 @@
+import Foundation
+import PriorityTasks
+import PubSub
+import TestSupport
+import TypedObservers
+
+/// Takes a history's steps on a real center, through its public API.
+///
+/// Unchecked: the stage lets one thread at a time take steps, and the pool uses only the logs.
+final class RealCenter: @unchecked Sendable {
+  final class Parcel: Sendable {
+    let label: Label
+    private let probe: Probe
+
+    init(_ label: Label, _ probe: Probe) { (self.label, self.probe) = (label, probe) }
+  }
+
+  protocol Listening: AnyObject, Sendable {
+    var listener: Log<Listener> { get }
+  }
+
+  final class Screen: PubSubParticipant, Listening {
+    let notifyCenter: NotifyCenter
+    /// The last is for its protocol observer.
+    let listener = Log<Listener>()
+    private let probe: Probe
+
+    init(_ center: NotifyCenter, _ probe: Probe = Probe()) {
+      (notifyCenter, self.probe) = (center, probe)
+    }
+  }
+
+  /// What a handler captures.
+  struct Listener: Sendable {
+    unowned let real: RealCenter
+    let observer: Observer
+    let number: Int
+    let probe: Probe
+
+    func hear(_ label: Label) {
+      real.note(
+        "#\(observer.id) heard \(label)\(Task.isCancelled ? ", cancelled" : "")",
+        by: observer
+      )
+      for step in observer.reactions(to: label, isOnMainActor: isOnMainActor)
+      where Stage.here != .pool {
+        real.take(step, after: label)
+      }
+    }
+
+    func hearOrThrow(_ label: Label) throws {
+      hear(label)
+      if observer.throwsError { throw Failure() }
+    }
+
+    nonisolated(nonsending) func hearAsync(_ label: Label) async throws {
+      real.stage.noteAsyncCall()
+      hear(label)
+      if observer.body == .suspending {
+        await real.stage.suspend(at: observer.place, number: number)
+        real.note(
+          "#\(observer.id) \(Task.isCancelled ? "was cancelled" : "finished")",
+          by: observer
+        )
+      }
+      if observer.throwsError { throw Failure() }
+    }
+  }
+
+  /// Something that must be freed by the end, and on the main actor if it belongs there.
+  struct Fate {
+    let name: String
+    var belongsToMainActor = false
+    var label: Label?
+    let freedAt = Log<Place?>()
+
+    func makeProbe() -> Probe { Probe { [freedAt] _ in freedAt.add(Stage.here) } }
+  }
+
+  let stage: Stage
+  private(set) var fates: [Fate] = []
+  private(set) var streams: [(id: Int, labels: @Sendable () async -> [Label])] = []
+  private let events = Log<(place: String, event: String)>()
+  private var tokens: [Int: [ObserverToken]] = [:]
+  private var (screens, senders): ([Int: Screen], [Int: Screen]) = ([:], [:])
+  private var actors: [Int: (actor: Worker, fate: Fate)] = [:]
+  private var ownerless: Set<Int> = []
+  private var taskOwners: Set<Owner> = []
+  private var observerCount = 0
+
+  init(_ stage: Stage) { self.stage = stage }
+
+  var center: NotifyCenter { stage.center }
+
+  func takeTranscript() -> Transcript {
+    Dictionary(grouping: events.take(), by: \.place).mapValues { $0.map(\.event) }
+  }
+
+  func note(_ event: String, by observer: Observer? = nil) {
+    let here = Stage.here
+    events.add(
+      (
+        here == .pool ? "pool, #\(observer?.id ?? 0)" : here.map { "\($0)" } ?? "another thread",
+        event
+      )
+    )
+  }
+
+  /// Ends what the history has left.
+  func releaseEverything() {
+    for topic in 0..<3 {
+      center.tasks(for: self.topic(topic)).removeAll()
+      center.removeLastValue(of: self.topic(topic))
+    }
+    (tokens, screens, senders, actors) = ([:], [:], [:], [:])
+  }
+
+  func take(_ step: Step, after label: Label) {
+    stage.settlePool()
+    switch step {
+    case .add(let observer): add(observer)
+    case .post(let post): self.post(post, label.causing(post))
+    case .postFromAnotherThread(let post):
+      let posted = Gate()
+      stage.otherThread.async {
+        self.post(post, label.causing(post))
+        posted.open()
+      }
+      posted.block()
+    case .cancel(let id): tokens[id]?.forEach { $0.cancel() }
+    case .dropToken(let id): if ownerless.contains(id) { _ = tokens.removeValue(forKey: id) }
+    case .removeObserver(.screen(let number)): screens[number].map(center.removeObserver)
+    case .removeObserver(.actor(let number)): (actors[number]?.actor).map(center.removeObserver)
+    case .unsubscribeAll(let number): screens[number]?.unsubscribeAll()
+    case .release(let owner) where taskOwners.contains(owner): break
+    case .release(.screen(let number)): _ = screens.removeValue(forKey: number)
+    case .release(.actor(let number)):
+      guard let fate = actors.removeValue(forKey: number)?.fate else { break }
+      stage.wait(for: "a released actor") { !fate.freedAt.values.isEmpty }
+    case .releaseSender(let number): _ = senders.removeValue(forKey: number)
+    case .removeTask(let name, let topic): center.tasks(for: self.topic(topic)).remove(name)
+    case .cancelPendingRuns(let topic): center.tasks(for: self.topic(topic)).cancelPendingRuns()
+    case .removeLastValue(let topic):
+      note(
+        "removed \(center.removeLastValue(of: self.topic(topic))?.label.description ?? "nothing")"
+      )
+    case .countObservers(let topic): note("counted \(center.observerCount(for: self.topic(topic)))")
+    case .advanceClock(let milliseconds): stage.clock.advance(milliseconds: milliseconds)
+    case .blockingFlush:
+      if !center.flush(blockingUntil: Stage.deadline) {
+        stage.faults.add("the blocking flush failed")
+      }
+    case .run, .finish, .begin: preconditionFailure("This step needs an await.")
+    }
+    stage.settlePool()
+  }
+
+  // MARK: Posting
+
+  func topic(_ number: Int, isSticky: Bool = false) -> NotifyTopic<Parcel> {
+    NotifyTopic(name: "topic \(number)", sticky: isSticky)
+  }
+
+  func parcel(_ label: Label, isKept: Bool) -> Parcel {
+    Parcel(label, track(Fate(name: "payload \(label)", label: isKept ? nil : label)))
+  }
+
+  private func post(_ post: Post, _ label: Label) {
+    let (topic, sender) = (
+      topic(post.topic, isSticky: post.way == .sticky), post.sender.map(sender)
+    )
+    let parcel = parcel(label, isKept: post.way == .sticky)
+    switch post.way {
+    case .typed, .sticky: center.post(topic, parcel, from: sender)
+    case .published: sender?.publish(topic, parcel)
+    case .foundationStyle:
+      center.post(name: .init(topic.name), object: sender, userInfo: [NotifyEvent.dataKey: parcel])
+    case .notify: center.notify(Listening.self) { $0.listener.values.last?.hear(label) }
+    }
+    note("posted \(label)")
+  }
+
+  // MARK: Adding
+
+  private func add(_ observer: Observer) {
+    let isOnMainActor = observer.place == .mainActor
+    let probe = track(
+      Fate(name: "the captures of #\(observer.id)", belongsToMainActor: isOnMainActor)
+    )
+    let listener = Listener(real: self, observer: observer, number: observerCount, probe: probe)
+    observerCount += 1
+    if observer.owner == nil { ownerless.insert(observer.id) }
+    let label: @Sendable (NotifyEvent) -> Label = { ($0.data as? Parcel)?.label ?? Label() }
+    switch observer.topic {
+    case .one(let number):
+      add(listener, to: topic(number, isSticky: observer.isSticky)) { $0.label }
+    case .anyOf: add(listener, to: .anyOf(topic(0), topic(1)), label)
+    case .all: add(listener, to: .all, label)
+    case .aProtocol:
+      guard let screen = screen(observer.owner) else { return }
+      let isAdded = center.observers(for: Listening.self).contains { $0 === screen }
+      if !isAdded || screen.listener.values.last?.observer.priority != observer.priority {
+        screen.listener.add(listener)
+      }
+      center.addObserver(screen, for: Listening.self, priority: .init(observer.priority))
+    }
+    stage.noteNewLane(at: observer.place, tokens[observer.id]?.last)
+  }
+
+  private func add<Payload>(
+    _ listener: Listener,
+    to base: NotifyTopic<Payload>,
+    _ label: @escaping @Sendable (Payload) -> Label
+  ) {
+    let observer = listener.observer
+    var topic = observer.hearsEvenPostsOnly ? base.filter { label($0).isEven } : base
+    switch observer.buffering {
+    case .latest: topic = topic.latest
+    case .newest(let count): topic = topic.buffered(newest: count)
+    case .debounced(let milliseconds): topic = topic.debounced(for: .milliseconds(milliseconds))
+    case nil: break
+    }
+    if observer.isUnique { topic = topic.unique }
+    if case .task(let name, let stopsList) = observer.kind {
+      observer.owner.map { _ = taskOwners.insert($0) }
+      return addTask(
+        name,
+        stopsList ? .stop : .continue,
+        listener,
+        to: center.tasks(for: topic),
+        label
+      )
+    }
+    if observer.kind == .stream {
+      let stream = center.stream(topic, from: observer.sender.map(sender))
+      // A cancelled reader still gets what is unread.
+      return streams.append(
+        (
+          observer.id,
+          {
+            await Task {
+              withUnsafeCurrentTask { $0?.cancel() }
+              return await stream.reduce(into: []) { $0.append(label($1)) }
+            }.value
+          }
+        )
+      )
+    }
+    let token = observe(topic, listener, label)
+    tokens[observer.id, default: []].append(token)
+  }
+
+  private func observe<Payload>(
+    _ topic: NotifyTopic<Payload>,
+    _ listener: Listener,
+    _ label: @escaping @Sendable (Payload) -> Label
+  ) -> ObserverToken {
+    let observer = listener.observer
+    let (from, rank, once) = (
+      observer.sender.map(sender), NotifyCenter.Priority(observer.priority), observer.isOnce
+    )
+    let hear: @Sendable (Payload) -> Void = { listener.hear(label($0)) }
+    // One line for all, so that `unique` takes them for the same observation.
+    let line: UInt = observer.isUnique ? 1 : 2
+    if let actor = actor(observer.owner) {
+      return observer.isAsync
+        ? center.observe(topic, from: from, priority: rank, once: once, owner: actor, line: line) {
+          try await listener.hearAsync(label($1))
+        }
+        : center.observe(topic, from: from, priority: rank, once: once, owner: actor, line: line) {
+          hear($1)
+        }
+    }
+    let destination: NotifyCenter.Destination? =
+      switch observer.place {
+      case .postingThread: .postingThread
+      case .mainQueue: .queue(.main)
+      case .queue: .queue(stage.queue(.queue))
+      case .operationQueue: .operationQueue(stage.operations)
+      case .pool: .background
+      case .mainActor, .actor: nil
+      }
+    switch (screen(observer.owner), observer.kind, destination, observer.isAsync) {
+    case (nil, _, let place?, _):
+      return center.observe(topic, from: from, priority: rank, once: once, on: place, handler: hear)
+    case (nil, _, nil, false):
+      return center.observe(topic, from: from, priority: rank, once: once) { @MainActor in hear($0)
+      }
+    case (nil, _, nil, true):
+      return center.observe(topic, from: from, priority: rank, once: once) { @MainActor in
+        try await listener.hearAsync(label($0))
+      }
+    case (let screen?, .named, _, _):
+      return center.addObserver(
+        screen,
+        name: observer.topic == .all ? nil : .init(topic.name),
+        object: from
+      ) { @MainActor in
+        listener.hear(($1.userInfo?[NotifyEvent.dataKey] as? Parcel)?.label ?? Label())
+      }
+    case (let screen?, .subscription, let place?, _):
+      return screen.subscribe(topic, from: from, priority: rank, on: place, line: line) { hear($1) }
+    case (let screen?, .subscription, nil, false):
+      return screen.subscribe(topic, from: from, priority: rank, line: line) { @MainActor in
+        hear($1)
+      }
+    case (let screen?, .subscription, nil, true):
+      return screen.subscribe(topic, from: from, priority: rank, line: line) { @MainActor in
+        try await listener.hearAsync(label($1))
+      }
+    case (let screen?, _, let place?, false):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        on: place,
+        line: line
+      ) { hear($1) }
+    case (let screen?, _, _?, true):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        line: line
+      ) { try await listener.hearAsync(label($1)) }
+    case (let screen?, _, nil, false):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        line: line
+      ) { @MainActor in hear($1) }
+    case (let screen?, _, nil, true):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        line: line
+      ) { @MainActor in try await listener.hearAsync(label($1)) }
+    }
+  }
+
+  private func addTask<Payload>(
+    _ name: String,
+    _ policy: TaskFailurePolicy,
+    _ listener: Listener,
+    to tasks: TaskList<Payload>,
+    _ label: @escaping @Sendable (Payload) -> Label
+  ) {
+    let (observer, rank) = (listener.observer, NotifyCenter.Priority(listener.observer.priority))
+    switch (actor(observer.owner), screen(observer.owner), observer.isAsync) {
+    case (let actor?, _, false):
+      tasks.add(name, priority: rank, onFailure: policy, owner: actor) {
+        try listener.hearOrThrow(label($1))
+      }
+    case (let actor?, _, true):
+      tasks.add(name, priority: rank, onFailure: policy, timeout: .seconds(3600), owner: actor) {
+        try await listener.hearAsync(label($1))
+      }
+    case (_, let screen?, false):
+      tasks.add(name, priority: rank, onFailure: policy, owner: screen) { @MainActor in
+        try listener.hearOrThrow(label($1))
+      }
+    case (_, let screen?, true) where observer.place == .mainActor:
+      tasks.add(name, priority: rank, onFailure: policy, owner: screen) { @MainActor in
+        try await listener.hearAsync(label($1))
+      }
+    case (_, let screen?, true):
+      tasks.add(name, priority: rank, onFailure: policy, owner: screen) {
+        try await listener.hearAsync(label($1))
+      }
+    case (nil, nil, false):
+      tasks.add(name, priority: rank, onFailure: policy) { try listener.hearOrThrow(label($0)) }
+    case (nil, nil, true):
+      tasks.add(name, priority: rank, onFailure: policy) { try await listener.hearAsync(label($0)) }
+    }
+  }
+
+  // MARK: Objects
+
+  private func screen(_ owner: Owner?) -> Screen? {
+    guard case .screen(let number) = owner else { return nil }
+    return screens[
+      number,
+      setDefault: Screen(center, track(Fate(name: "screen \(number)", belongsToMainActor: true)))
+    ]
+  }
+
+  private func actor(_ owner: Owner?) -> Worker? {
+    guard case .actor(let number) = owner else { return nil }
+    let fate = Fate(name: "actor \(number)")
+    return actors[number, setDefault: (Worker(track(fate), on: stage.queue(.actor(number))), fate)]
+      .actor
+  }
+
+  private func sender(_ number: Int) -> Screen {
+    senders[number, setDefault: Screen(center, track(Fate(name: "sender \(number)")))]
+  }
+
+  private func track(_ fate: Fate) -> Probe {
+    fates.append(fate)
+    return fate.makeProbe()
+  }
+}

@@ -1,0 +1,190 @@
+// What each step of a history means to the reference.
+
+/// What the real center must show after one step.
+struct Expectation {
+  let step: Step
+  let transcript: Transcript
+  /// The waits, by their step's position, that must not have returned yet.
+  let unfinishedWaits: Set<Int>
+}
+
+/// A history as the reference has played it, to its end.
+struct Script {
+  var expectations: [Expectation] = []
+  /// What each `postAndWait` reports, and what each stream has kept.
+  var results: Transcript = [:]
+  var placesReached: [Label: Set<Place>] = [:]
+}
+
+extension ReferenceCenter {
+  static let heldPlaces: [Place] = [.mainActor, .queue, .operationQueue, .actor(0), .actor(1)]
+
+  static func play(_ history: [Step]) -> Script {
+    let center = ReferenceCenter()
+    var (script, awaited) = (Script(), [Delivery]())
+    func play(_ step: Step) {
+      guard center.allows(step, in: history) else { return }
+      let position = script.expectations.count
+      switch step {
+      case .begin(.postAndWait(let post)):
+        let delivery = center.post(post, Label().causing(post))
+        awaited.append(delivery)
+        for call in center.calls where call.delivery === delivery && call.entry.capacity == nil {
+          call.waits.insert(position)
+        }
+      case .begin, .blockingFlush:
+        for call in center.calls { call.waits.insert(position) }
+        center.releaseTimedCalls(dueBy: .max)
+        guard case .blockingFlush = step else { break }
+        while center.calls.contains(where: { $0.waits.contains(position) }),
+          center.startFirst(where: { $0.entry.lane == .mainActor && !$0.entry.observer.isAsync })
+        { center.runPool() }
+      default: center.take(step, after: Label())
+      }
+      center.runPool()
+      let live = center.calls.filter {
+        $0.hasStarted || (!$0.entry.hasEnded && $0.entry.isOwnerAlive)
+      }
+      script.expectations.append(
+        Expectation(
+          step: step,
+          transcript: center.transcript,
+          unfinishedWaits: Set(live.flatMap(\.waits))
+        )
+      )
+      center.transcript = [:]
+    }
+    for (index, step) in history.enumerated() {
+      // Longer lines show nothing new, and are slow to play.
+      if case .post = step, center.calls.count > 30 { continue }
+      if case .postFromAnotherThread = step, center.calls.count > 30 { continue }
+      play(step)
+      if center.hasRace { return Self.play(Array(history[..<index] + history[(index + 1)...])) }
+    }
+    while !center.calls.isEmpty {
+      play(.advanceClock(milliseconds: 1000))
+      for place in heldPlaces + [.pool] { [.run(place), .finish(place)].forEach(play) }
+    }
+    if center.hasRace { return Self.play(history.dropLast()) }
+    for post in awaited {
+      script.results["post \(post.label)"] = [
+        "\(post.handledCount) handled", "\(post.failureCount) failed",
+      ]
+    }
+    for entry in center.entries where entry.observer.kind == .stream {
+      let kept =
+        if case .debounced = entry.observer.buffering { Int.max } else { entry.capacity ?? .max }
+      script.results["stream #\(entry.observer.id)"] = entry.unread.suffix(kept).map(\.description)
+    }
+    script.placesReached = center.placesReached
+    return script
+  }
+
+  func take(_ step: Step, after label: Label) {
+    guard allows(step, in: []) else { return }
+    runPool()
+    func end(where isPicked: (Entry) -> Bool) { entries.filter(isPicked).forEach(self.end) }
+    switch step {
+    case .add(let observer): add(observer)
+    case .post(let post): self.post(post, label.causing(post))
+    case .postFromAnotherThread(let post):
+      here = nil
+      self.post(post, label.causing(post))
+      here = .mainActor
+    case .cancel(let id):
+      end { $0.observer.id == id && [.handler, .subscription, .named].contains($0.observer.kind) }
+    case .dropToken(let id):
+      end { $0.observer.id == id && $0.observer.kind == .handler && $0.owner == nil }
+    case .removeObserver(let owner): end { $0.owner === object(owner) }
+    case .unsubscribeAll(let screen):
+      end { $0.owner === object(.screen(screen)) && $0.observer.kind == .subscription }
+    case .release(let owner): release(owner)
+    case .releaseSender(let sender): release(sender: sender)
+    case .removeTask(let name, let topic):
+      end { $0.observer.taskName == name && $0.observer.topic == .one(topic) }
+    case .cancelPendingRuns(let topic): cancelPendingRuns(topic: topic)
+    case .removeLastValue(let topic):
+      note("removed \(lastValues.removeValue(forKey: topic)?.label.description ?? "nothing")")
+    case .countObservers(let topic):
+      note("counted \(listeners(of: topic).count { $0.isActive && $0.isOwnerAlive })")
+    case .advanceClock(let milliseconds):
+      now += milliseconds
+      releaseTimedCalls(dueBy: now)
+    case .run(let place): run(place)
+    case .finish(let place):
+      run(place)
+      guard let call = suspendedCall(at: place) else { return }
+      here = place
+      finish(call)
+      here = .mainActor
+      run(place)
+    case .begin, .blockingFlush: preconditionFailure("A handler doesn't wait.")
+    }
+    runPool()
+  }
+
+  /// Leaves out the steps whose outcome depends on a race that the rules leave open.
+  private func allows(_ step: Step, in history: [Step]) -> Bool {
+    switch step {
+    // A lane holds its actor while it waits for its turn there.
+    case .release(.actor(let number)):
+      !calls.contains { $0.entry.lane == .actor(number) } && !ownsTask(.actor(number))
+    // Whether a dead owner's task takes a turn in its list depends on who noticed the death first.
+    case .release(let owner): !ownsTask(owner)
+    // A queued call keeps its sender.
+    case .countObservers(let topic): listeners(of: topic).allSatisfy { $0.sender?.isAlive != false }
+    // It releases debounced calls again whenever it has seen the work before them end.
+    case .begin(.untilIdle): !history.contains(where: \.addsDebouncedObserver)
+    // Any other call would keep it from returning.
+    case .blockingFlush:
+      calls.allSatisfy {
+        $0.entry.lane == .mainActor && !$0.entry.observer.isAsync
+          && $0.entry.observer.taskName == nil
+      }
+    default: true
+    }
+  }
+
+  private func ownsTask(_ owner: Owner) -> Bool {
+    entries.contains { $0.observer.taskName != nil && $0.observer.owner == owner }
+  }
+
+  private func listeners(of topic: Int) -> [Entry] {
+    entries.filter {
+      $0.observer.topic == .one(topic) || ($0.observer.topic == .anyOf && topic < 2)
+    }
+  }
+
+  private func suspendedCall(at place: Place) -> Call? {
+    calls.filter { $0.hasStarted && $0.entry.lane == place }.min {
+      $0.entry.number < $1.entry.number
+    }
+  }
+
+  private func run(_ place: Place) {
+    repeat {
+      // The lane goes on while the pool skips a task, whose successor may or may not be in time.
+      let next = firstInLine { $0.entry.lane == place }
+      runPool()
+      if place != .pool, let next, next !== firstInLine(where: { $0.entry.lane == place }) {
+        hasRace = true
+      }
+    } while startFirst(where: { $0.entry.lane == place })
+  }
+
+  /// The pool runs as soon as it can.
+  private func runPool() {
+    guard here != .pool else { return }
+    while startFirst(where: {
+      $0.entry.lane == .pool && !($0.entry.observer.taskName != nil && $0.delivery.isPosting)
+    }) {}
+  }
+}
+
+extension Step {
+  fileprivate var addsDebouncedObserver: Bool {
+    guard case .add(let observer) = self else { return false }
+    if case .debounced = observer.buffering { return true }
+    return observer.reactions.contains(where: \.addsDebouncedObserver)
+  }
+}

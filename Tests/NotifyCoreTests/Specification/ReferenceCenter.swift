@@ -1,0 +1,412 @@
+/// The manual's rules as a sequential program: one array of observers, and one of queued calls.
+final class ReferenceCenter {
+  final class Object {
+    var isHeldByProgram = true
+    var runningCalls = 0
+    var isAlive: Bool { isHeldByProgram || runningCalls > 0 }
+  }
+
+  final class Entry {
+    let observer: Observer
+    let number: Int
+    let owner: Object?
+    let sender: Object?
+    var (hasEnded, isSpent) = (false, false)
+    /// The task or protocol observer that has replaced it.
+    var successor: Entry?
+    var (newestCalled, newestKept) = (0, 0)
+    var unread: [Label] = []
+
+    init(_ observer: Observer, number: Int, owner: Object?, sender: Object?) {
+      (self.observer, self.number, self.owner, self.sender) = (observer, number, owner, sender)
+    }
+
+    var isActive: Bool { !hasEnded && !isSpent }
+    var isOwnerAlive: Bool { owner?.isAlive != false }
+    var current: Entry { successor?.current ?? self }
+
+    /// Where its queued calls run.
+    var lane: Place {
+      observer.place == .mainQueue
+        ? .mainActor : observer.place == .postingThread ? .pool : observer.place
+    }
+
+    var isNeverInline: Bool {
+      if case .debounced = observer.buffering { return true }
+      return observer.isAsync || (observer.buffering == .latest && observer.kind != .stream)
+    }
+
+    var capacity: Int? {
+      if case .newest(let count) = observer.buffering {
+        count
+      } else {
+        observer.buffering.map { _ in 1 }
+      }
+    }
+  }
+
+  final class Delivery {
+    let label: Label
+    let isFoundationStyle: Bool
+    /// Grows with each sticky post, and is zero for others.
+    let version: Int
+    /// The priority of the first main-actor call that had to queue behind its owner's others.
+    var queuedPriority: Int?
+    /// Whether it is among the posts that wait for the topic's task list.
+    var waitsForList = false
+    /// Its queued tasks that have not finished.
+    var tasks: [Call] = []
+    var (hasStartedTasks, skipsTasks, isCancelled, isPosting) = (false, false, false, true)
+    var (handledCount, failureCount) = (0, 0)
+
+    init(_ label: Label, isFoundationStyle: Bool = false, version: Int = 0) {
+      (self.label, self.isFoundationStyle, self.version) = (label, isFoundationStyle, version)
+    }
+  }
+
+  final class Call {
+    var entry: Entry
+    let delivery: Delivery
+    /// Its post's place, and that of the first call that it has replaced.
+    var (place, firstPlace): (Int, Int)
+    var deadline: Int?
+    var hasStarted = false
+    /// The waits that can't return before it is over.
+    var waits: Set<Int> = []
+
+    var isCancelled: Bool { entry.observer.taskName == nil ? entry.hasEnded : delivery.isCancelled }
+
+    init(_ entry: Entry, _ delivery: Delivery, place: Int) {
+      (self.entry, self.delivery, self.place, firstPlace) = (entry, delivery, place, place)
+    }
+  }
+
+  var transcript: Transcript = [:]
+  var entries: [Entry] = []
+  /// Those that are queued or running, in the order of their posts.
+  var calls: [Call] = []
+  var lastValues: [Int: (label: Label, version: Int)] = [:]
+  var now = 0
+  /// Where the program is, or nil on a thread of its own.
+  var here: Place? = .mainActor
+  /// Where each payload has been.
+  private(set) var placesReached: [Label: Set<Place>] = [:]
+  /// Whether the history has come to a race that the rules leave open.
+  var hasRace = false
+  /// The async call whose task the program is in.
+  private var task: Call?
+  private var count = 0
+  private var furthestStarted: [Place: Int] = [:]
+  /// A dead owner's call is queued only if no sweep has come first.
+  private var furthestOrphan: [Place: Int] = [:]
+  /// Each list's posts whose tasks have had to wait.
+  private var waitingPosts: [Int: [Delivery]] = [:]
+  private var objects: [Owner: Object] = [:]
+  private var senders: [Int: Object] = [:]
+
+  // MARK: Adding and ending
+
+  func add(_ observer: Observer) {
+    let entry = Entry(
+      observer,
+      number: entries.count,
+      owner: observer.owner.map(object),
+      sender: observer.sender.map(sender)
+    )
+    for old in entries where !old.hasEnded && old.observer.topic == observer.topic {
+      if observer.taskName != nil, old.observer.taskName == observer.taskName {
+        old.successor = entry
+      } else if observer.kind == .protocolObserver, old.owner === entry.owner {
+        guard old.observer.priority != observer.priority else { return }
+        old.successor = entry
+      } else if !(observer.isUnique && old.observer.isUnique && old.observer.kind == observer.kind
+        && old.owner === entry.owner)
+      {
+        continue
+      }
+      end(old)
+    }
+    entries.append(entry)
+    // A replay counts as a post.
+    if observer.isSticky, observer.sender == nil, case .one(let topic) = observer.topic,
+      let last = lastValues[topic]
+    {
+      offer(Delivery(last.label, version: last.version), to: entry)
+    }
+  }
+
+  func end(_ entry: Entry) {
+    entry.hasEnded = true
+    for call in calls where call.entry === entry { call.deadline = nil }
+  }
+
+  func release(_ owner: Owner) { objects.removeValue(forKey: owner)?.isHeldByProgram = false }
+
+  /// Its queued calls still come, since each keeps it.
+  func release(sender: Int) { senders.removeValue(forKey: sender)?.isHeldByProgram = false }
+
+  func cancelPendingRuns(topic: Int) {
+    for delivery in waitingPosts[topic] ?? [] {
+      (delivery.skipsTasks, delivery.isCancelled) = (true, true)
+    }
+  }
+
+  func object(_ owner: Owner) -> Object { objects[owner, setDefault: Object()] }
+
+  private func sender(_ number: Int) -> Object { senders[number, setDefault: Object()] }
+
+  // MARK: Posting
+
+  /// A post goes to those who were there when it began, by priority and then by age.
+  @discardableResult
+  func post(_ post: Post, _ label: Label) -> Delivery {
+    let delivery = Delivery(
+      label,
+      isFoundationStyle: post.way == .foundationStyle,
+      version: post.way == .sticky ? next() : 0
+    )
+    if post.way == .sticky { lastValues[post.topic] = (label, delivery.version) }
+    let topics: [Observer.Topic] =
+      post.way == .notify
+      ? [.aProtocol] : [.one(post.topic), .all] + (post.topic < 2 ? [.anyOf] : [])
+    let audience =
+      entries
+      .filter {
+        !$0.hasEnded && topics.contains($0.observer.topic)
+          && ($0.sender == nil || $0.sender === post.sender.map(sender))
+      }
+      .sorted { ($1.observer.priority, $0.number) < ($0.observer.priority, $1.number) }
+    for entry in audience { offer(delivery, to: entry.current) }
+    delivery.isPosting = false
+    note("posted \(label)")
+    return delivery
+  }
+
+  private func offer(_ delivery: Delivery, to entry: Entry) {
+    guard entry.isActive, delivery.label.isEven || !entry.observer.hearsEvenPostsOnly else {
+      return
+    }
+    if let list = list(of: entry) {
+      guard !delivery.skipsTasks || delivery.waitsForList else { return }
+      // Tasks run inline for as long as they can, unless earlier posts are still waiting for the list.
+      if !delivery.waitsForList, canRunInline(entry, delivery),
+        delivery.hasStartedTasks || firstPost(of: list) == nil
+      {
+        delivery.hasStartedTasks = true
+        guard entry.hasEnded else { return call(entry, delivery) }
+        if entry.current !== entry { offer(delivery, to: entry.current) }
+        return
+      }
+      if !delivery.waitsForList { waitingPosts[list, default: []].append(delivery) }
+      delivery.waitsForList = true
+    } else if canRunInline(entry, delivery) {
+      if entry.isActive { call(entry, delivery) }
+      return
+    }
+    queue(Call(entry, delivery, place: next()))
+  }
+
+  private func canRunInline(_ entry: Entry, _ delivery: Delivery) -> Bool {
+    guard !entry.isNeverInline else { return false }
+    guard entry.observer.place == .mainActor else { return entry.observer.place == .postingThread }
+    guard here == .mainActor else { return false }
+
+    // Handlers with no owner count as one owner, since a history's are all from one file.
+    let owned = calls.filter { $0.entry.lane == .mainActor && $0.entry.owner === entry.owner }
+    let isInsideOwnersCall = owned.contains { $0.hasStarted && !$0.entry.observer.isAsync }
+    let isBehindItsOwner = owned.contains { isInLine($0) && !$0.entry.hasEnded }
+    let isBehindItsPost = entry.observer.priority < delivery.queuedPriority ?? .min
+    guard isBehindItsOwner || isBehindItsPost, !isInsideOwnersCall, entry.isOwnerAlive else {
+      return true
+    }
+    guard delivery.isFoundationStyle else {
+      delivery.queuedPriority = delivery.queuedPriority ?? entry.observer.priority
+      return false
+    }
+    let last = count
+    while !entry.hasEnded, startFirst(where: { $0.entry === entry && $0.place <= last }) {}
+    return true
+  }
+
+  // MARK: Queueing
+
+  private func queue(_ call: Call) {
+    let entry = call.entry
+    placesReached[call.delivery.label, default: []].insert(entry.isOwnerAlive ? entry.lane : .pool)
+    // With a buffer, `once` goes to the call that is left when its turn comes.
+    if entry.observer.isOnce, entry.capacity == nil { entry.isSpent = true }
+    if entry.capacity != nil, entry.observer.isSticky, call.delivery.version > 0 {
+      guard call.delivery.version > entry.newestKept else { return }
+      entry.newestKept = call.delivery.version
+    }
+    calls.append(call)
+    if entry.observer.taskName != nil { call.delivery.tasks.append(call) }
+    guard case .debounced(let pause) = entry.observer.buffering else {
+      _ = keepNewest(of: entry)
+      return
+    }
+    if let timed = calls.first(where: { $0.entry === entry && $0.deadline != nil }) {
+      replace(timed, with: call)
+    }
+    call.deadline = now + pause
+  }
+
+  func releaseTimedCalls(dueBy time: Int) {
+    for call in calls where call.deadline.map({ $0 <= time }) == true {
+      call.deadline = nil
+      // What a timer drops is freed in the pool.
+      if let dropped = keepNewest(of: call.entry) { placesReached[dropped]?.insert(.pool) }
+    }
+  }
+
+  /// Returns the post that has had to go.
+  private func keepNewest(of entry: Entry) -> Label? {
+    var waiting = calls.filter { $0.entry === entry && !$0.hasStarted && $0.deadline == nil }
+    // Replacing can't starve a call: it stays once a later call has started ahead of it.
+    if let first = waiting.first, isInLine(first), entry.lane != .pool {
+      if first.firstPlace < furthestStarted[entry.lane] ?? 0 {
+        waiting.removeFirst()
+      } else if first.firstPlace < furthestOrphan[entry.lane] ?? 0 {
+        hasRace = true
+      }
+    }
+    guard waiting.count > entry.capacity ?? .max else { return nil }
+    if isInLine(waiting[0]) { waiting[1].firstPlace = waiting[0].firstPlace }
+    replace(waiting[0], with: waiting[1])
+    return waiting[0].delivery.label
+  }
+
+  private func replace(_ call: Call, with heir: Call) {
+    heir.waits.formUnion(call.waits)
+    remove(call)
+  }
+
+  private func remove(_ call: Call) {
+    calls.removeAll { $0 === call }
+    call.delivery.tasks.removeAll { $0 === call }
+  }
+
+  /// A call that waits for something else is not in line yet, and holds up no other.
+  func isInLine(_ call: Call) -> Bool {
+    guard !call.hasStarted, call.deadline == nil else { return false }
+    if let list = list(of: call.entry) {
+      return call.delivery.tasks.first === call && firstPost(of: list) === call.delivery
+    }
+    return !call.entry.observer.isAsync || call.entry.hasEnded
+      || calls.first { $0.entry === call.entry } === call
+  }
+
+  private func list(of entry: Entry) -> Int? {
+    if entry.observer.taskName != nil, case .one(let topic) = entry.observer.topic {
+      topic
+    } else {
+      nil
+    }
+  }
+
+  private func firstPost(of list: Int) -> Delivery? {
+    waitingPosts[list]?.first { $0.isPosting || !$0.tasks.isEmpty }
+  }
+
+  // MARK: Running
+
+  /// Calls start in the order of their posts.
+  func firstInLine(where isWanted: (Call) -> Bool) -> Call? {
+    calls.filter { isWanted($0) && isInLine($0) }.min { $0.place < $1.place }
+  }
+
+  /// Returns false if none of these is in line.
+  func startFirst(where isWanted: (Call) -> Bool) -> Bool {
+    guard let call = firstInLine(where: isWanted) else { return false }
+    let (entry, outer) = (call.entry, (here, task))
+    if entry.isOwnerAlive {
+      furthestStarted[entry.lane] = max(call.place, furthestStarted[entry.lane] ?? 0)
+    } else {
+      furthestOrphan[entry.lane] = max(call.place, furthestOrphan[entry.lane] ?? 0)
+    }
+    let isSkipped = entry.observer.taskName != nil && call.delivery.skipsTasks
+    // A post runs the current version of a task, at the same turn in the list.
+    if !isSkipped, entry.current !== entry, !entry.current.hasEnded {
+      (call.entry, call.place) = (entry.current, next())
+      placesReached[call.delivery.label]?.insert(call.entry.lane)
+      return true
+    }
+    task = entry.observer.isAsync ? call : here == entry.lane ? task : nil
+    (call.hasStarted, here) = (true, entry.lane)
+    let isClaimed = entry.observer.isOnce && entry.capacity == nil
+    if !isSkipped, isClaimed ? !entry.hasEnded : entry.isActive, begin(entry, call.delivery) {
+      if entry.observer.body != .suspending { finish(call) }
+    } else {
+      remove(call)
+    }
+    (here, task) = outer
+    return true
+  }
+
+  func finish(_ call: Call) {
+    if call.entry.observer.body == .suspending {
+      let outcome = call.isCancelled ? "was cancelled" : "finished"
+      note("#\(call.entry.observer.id) \(outcome)", at: call.entry)
+    }
+    conclude(call.entry, call.delivery)
+    remove(call)
+  }
+
+  private func call(_ entry: Entry, _ delivery: Delivery) {
+    if begin(entry, delivery) { conclude(entry, delivery) }
+  }
+
+  private func begin(_ entry: Entry, _ delivery: Delivery) -> Bool {
+    let (observer, label) = (entry.observer, delivery.label)
+    guard entry.isOwnerAlive else { return false }
+    if observer.isOnce {
+      entry.isSpent = true
+    } else if observer.isSticky, delivery.version > 0 {
+      // A sticky observer never gets a value that is older than one it has had.
+      guard delivery.version > entry.newestCalled else { return false }
+      entry.newestCalled = delivery.version
+    }
+    entry.owner?.runningCalls += 1
+    if observer.kind == .stream {
+      entry.unread.append(label)
+      placesReached[label, default: []].insert(.pool)
+    } else {
+      note(
+        "#\(observer.id) heard \(label)\(task?.isCancelled == true ? ", cancelled" : "")",
+        at: entry
+      )
+    }
+    for step in observer.reactions(to: label, isOnMainActor: here == .mainActor) where here != .pool
+    { take(step, after: label) }
+    return true
+  }
+
+  private func conclude(_ entry: Entry, _ delivery: Delivery) {
+    entry.owner?.runningCalls -= 1
+    delivery.handledCount += 1
+    if entry.observer.isOnce { end(entry) }
+    guard entry.observer.throwsError else { return }
+    delivery.failureCount += 1
+    if case .task(_, stopsList: true) = entry.observer.kind { delivery.skipsTasks = true }
+  }
+
+  func note(_ event: String, at entry: Entry? = nil) {
+    let key =
+      here == .pool ? "pool, #\(entry?.observer.id ?? 0)" : here.map { "\($0)" } ?? "another thread"
+    transcript[key, default: []].append(event)
+  }
+
+  private func next() -> Int {
+    count += 1
+    return count
+  }
+}
+
+extension Dictionary {
+  subscript(key: Key, setDefault make: @autoclosure () -> Value) -> Value {
+    mutating get {
+      if self[key] == nil { self[key] = make() }
+      return self[key, default: make()]
+    }
+  }
+}
