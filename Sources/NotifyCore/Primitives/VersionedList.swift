@@ -1,6 +1,6 @@
 // A list, ordered by rank, that readers walk without a lock while one writer changes it.
 //
-// Invariants, beside those in Snapshot.swift:
+// Invariants, beside those in Snapshot.swift, which `Tests/Model/list.cpp` checks on weak memory:
 // - Everything but `published` is used under the owner's lock. Versions grow with each change.
 // - An element is in one list at most, and only once in its life. The list holds one reference to
 //   it. At its removal, each snapshot that has it and still has readers takes a reference and a use.
@@ -214,7 +214,11 @@ private struct ListWriter {
     afterUnlock: inout AfterUnlock
   ) {
     retired.removeAll { entry in
-      guard let snapshot = entry.snapshot else { return true }
+      guard let snapshot = entry.snapshot else {
+        // A weak load is relaxed too, and a removed element may now be freed.
+        AtomicWord.acquiringFence()
+        return true
+      }
       if let removed, removed.sequence <= snapshot.start.version, removed.beginUse() {
         snapshot.keptInUse.append(removed)
       }
