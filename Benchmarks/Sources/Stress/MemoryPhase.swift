@@ -1,4 +1,5 @@
 import Foundation
+import PriorityTasks
 import ProcessProbe
 import PubSub
 
@@ -21,6 +22,7 @@ private struct Scenario {
 /// After each burst the heap must be back where it was, and the time must grow with the work.
 func runMemoryPhase() {
   let topic: NotifyTopic<Int> = .init(name: "never posted")
+  let busy: NotifyTopic<Int> = .init(name: "busy")
   func withObjects(_ count: Int, _ body: (Int, Object) -> Void) {
     let objects: [Object] = (0..<count).map { _ in Object() }
     for (index, object) in objects.enumerated() { body(index, object) }
@@ -63,6 +65,30 @@ func runMemoryPhase() {
       actor Owner {}
       let owners: [Owner] = (0..<count).map { _ in Owner() }
       for owner in owners { center.observe(topic, owner: owner) { _, _ in } }
+    },
+    Scenario(name: "calls behind a stalled queue", count: 1_000_000) { center, count in
+      let (queue, owner): (DispatchQueue, Object) = (DispatchQueue(label: "stalled"), Object())
+      center.observe(busy, owner: owner, on: .queue(queue)) { _, _ in }
+      queue.suspend()
+      for number in 0..<count { center.post(busy, number) }
+      queue.resume()
+      flush(center, keeping: owner)
+    },
+    Scenario(name: "calls to an async handler and a task", count: 100_000) { center, count in
+      let owner: Object = .init()
+      center.observe(busy, owner: owner) { (_, _) async in }
+      center.tasks(for: busy).add("task", owner: owner) { (_, _) async in }
+      for number in 0..<count { center.post(busy, number) }
+      flush(center, keeping: owner)
+    },
+    Scenario(name: "debounced observers", count: 100_000) { center, count in
+      let (queue, owner): (DispatchQueue, Object) = (DispatchQueue(label: "timed"), Object())
+      for _ in 0..<count {
+        center.observe(busy.debounced(for: .seconds(60)), owner: owner, on: .queue(queue)) { _, _ in
+        }
+      }
+      for number in 0..<3 { center.post(busy, number) }
+      flush(center, keeping: owner)
     },
     Scenario(name: "sticky values removed", count: 100_000) { center, count in
       let topics: [NotifyTopic<Int>] = (0..<count).map { NotifyTopic(name: "\($0)", sticky: true) }
@@ -107,7 +133,18 @@ func runMemoryPhase() {
       }
     },
   ]
-  for scenario in scenarios {
+  let mainActorScenario: Scenario = .init(name: "screens with queued calls", count: 100_000) {
+    center,
+    count in
+    let screens: [Object] = (0..<count).map { _ in Object() }
+    for screen in screens { center.observe(busy, owner: screen) { @MainActor _, _ in } }
+    JoinableThread { center.post(busy, 0) }.join()
+    center.post(busy, 1)
+    center.post(name: .init(busy.name), object: nil, userInfo: [NotifyEvent.dataKey: 2])
+    flush(center, keeping: screens as AnyObject)
+  }
+  let place: String = Thread.isMainThread ? "on the main thread" : "on another thread"
+  for scenario in scenarios + (Thread.isMainThread ? [mainActorScenario] : []) {
     // The quickest of several runs, since the machine's other work only ever adds time.
     let tenth: Double =
       (0..<3).map { _ in measure(scenario, count: scenario.count / 10).seconds }.min() ?? 0
@@ -115,7 +152,8 @@ func runMemoryPhase() {
     let growth: Double = seconds / tenth
     print(
       String(
-        format: "memory: %d \(scenario.name): %+d bytes, %.2f s, %.1f× the time of a tenth",
+        format:
+          "memory: %d \(scenario.name), \(place): %+d bytes, %.2f s, %.1f× the time of a tenth",
         scenario.count,
         bytes,
         seconds,
@@ -146,19 +184,26 @@ private func foundationResidue(names: Int) -> Int {
   return heap_bytes_in_use() - before
 }
 
+/// Blocking, since the main thread's owners are freed there, and its queue doesn't run.
+private func flush(_ center: NotifyCenter, keeping owner: AnyObject? = nil) {
+  defer { withExtendedLifetime(owner) {} }
+  check(center.flush(blockingUntil: .now() + 120), "the flush did not finish")
+}
+
 private func measure(_ scenario: Scenario, count: Int) -> (seconds: Double, bytes: Int) {
   let center: NotifyCenter =
     scenario.name.hasPrefix("bridged")
     ? NotifyCenter(bridging: NotificationCenter()) : NotifyCenter()
   let lasting: Object = .init()
   center.observe("in use", owner: lasting) { _, _ in }
-  wait { await center.flush() }
+  center.observe(.diagnostics, owner: lasting) { check($1.kind == .backlog, $1.description) }
+  flush(center)
   let before: Int = heap_bytes_in_use()
   // Processor time, which other programs on the machine disturb far less than the clock.
   let start: clock_t = clock()
   scenario.work(center, count)
   for _ in 0..<100 { center.observe("in use") { _ in }.cancel() }
-  wait { await center.flush() }
+  flush(center)
   let seconds: Double = .init(clock() - start) / Double(CLOCKS_PER_SEC)
   defer { withExtendedLifetime((center, lasting)) {} }
   return (seconds, heap_bytes_in_use() - before)
