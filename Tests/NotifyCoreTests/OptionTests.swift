@@ -170,6 +170,15 @@ import Testing
     #expect(log.values == [1, 2, 1])
   }
 
+  @Test func onceGroupIsNotCountedDuringItsCall() async {
+    let token = center.observe(.anyOf(.number, .ping).latest, once: true) { [center, log] _ in
+      log.add(center.observerCount(for: .number))
+    }
+    center.post(.ping)
+    await center.flush()
+    #expect(log.values == [0] && !token.isActive)
+  }
+
   @Test func anyOfIsOneObservationThatBridgesEachName() {
     let (foundation, names) = (NotificationCenter(), Log<String>())
     let center = NotifyCenter(bridging: foundation)

@@ -3,8 +3,6 @@
 struct Urgency: Comparable, Sendable {
   private let rawValue: UInt8
 
-  static var medium: Urgency { Urgency(rawValue: 21) }
-
   /// For a call that the caller queues.
   static var current: Urgency { Urgency(ofPoster: Task.currentPriority) }
 

@@ -59,7 +59,7 @@ struct BorrowedList<Element: ListElement>: ~Copyable {
 
 /// Up to four borrowed lists, walked as one in the elements' order.
 struct MergedCursor<Element: ListElement>: ~Copyable {
-  var first: BorrowedList<Element>
+  private var first: BorrowedList<Element>
   private var second: BorrowedList<Element>
   private var third: BorrowedList<Element>
   private var fourth: BorrowedList<Element>
@@ -80,11 +80,6 @@ struct MergedCursor<Element: ListElement>: ~Copyable {
   @inline(__always)
   init(_ only: consuming BorrowedList<Element>, on thread: ThreadContext) {
     self.init(only, .init(on: thread), .init(on: thread), .init(on: thread))
-  }
-
-  /// Whether `first` is all that remains.
-  var hasOnlyFirst: Bool {
-    @inline(__always) get { second.isAtEnd && third.isAtEnd && fourth.isAtEnd }
   }
 
   @inline(__always)

@@ -31,8 +31,6 @@ final class Reclaimer: @unchecked Sendable {
   private let queue: DispatchQueue = .init(label: "swift-notify.reclaimer")
   private let (backgroundSweep, mainSweep): (Sweep, Sweep) = (Sweep(), Sweep())
   private let isTimerRunning: AtomicFlag = .init(false)
-  /// `once` registrations that a post could not wait to unlink.
-  private let pendingUnlinks: Inbox<Registration> = .init()
   /// The work that has been handed to an actor.
   private let handOvers: WorkTracker = .init()
   /// Whether that has outlasted a flush's patience, and none of it has finished since.
@@ -101,17 +99,9 @@ final class Reclaimer: @unchecked Sendable {
     if !mainSweep.isQueued.value { queue.async { self.sweepOnMainActorSoon() } }
   }
 
+  /// For a post, which could not wait for the lock.
   func unlinkLater(_ registration: Registration) {
-    guard pendingUnlinks.push(registration) else { return }
-    queue.async { [self] in
-      repeat { unlinkPending() } while !pendingUnlinks.becomeIdleIfEmpty()
-    }
-  }
-
-  func unlinkPending() {
-    for registration in pendingUnlinks.takeAll() {
-      registry?.withState { $0.unlink(registration, afterUnlock: &$1) }
-    }
+    queue.async { self.registry?.withState { $0.unlink(registration, afterUnlock: &$1) } }
   }
 
   private func startTimer() {

@@ -37,8 +37,8 @@ final class Registration: ListElement, @unchecked Sendable {
     /// A later post may drop its queued call.
     static var buffered: Traits { Traits(rawValue: 8) }
     /// Its calls are made under a lock, or on a queue for which the post waits.
-    static var guarded: Traits { Traits(rawValue: 32) }
-    static var awaitsEnd: Traits { Traits(rawValue: 16) }
+    static var guarded: Traits { Traits(rawValue: 16) }
+    static var awaitsEnd: Traits { Traits(rawValue: 32) }
 
     let rawValue: UInt8
   }
@@ -121,8 +121,8 @@ final class Registration: ListElement, @unchecked Sendable {
       || (sender != nil && sender?.hold(for: .caller) == nil)
   }
 
-  /// Whether a post would call it.
-  var isLive: Bool { isActive && !isOrphaned }
+  /// Whether a post would call it, or its group.
+  var isLive: Bool { whileInUse { (extras?.group ?? self).isActive } == true && !isOrphaned }
 
   /// The latest version, or nil once that has ended.
   var current: Registration? { isActive ? self : versions?.current }

@@ -24,10 +24,7 @@ final class Registry: Sendable {
   }
 
   /// Ends every registration. Its owner calls this before letting go of the registry.
-  func removeAll() {
-    reclaimer?.unlinkPending()
-    withState { $0.removeAll(in: self, afterUnlock: &$1) }
-  }
+  func removeAll() { withState { $0.removeAll(in: self, afterUnlock: &$1) } }
 
   @inline(__always)
   func add(_ registration: Registration, to key: TopicKey, _ lifespan: Lifespan) -> ObserverToken {

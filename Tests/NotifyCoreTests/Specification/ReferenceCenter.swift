@@ -278,6 +278,8 @@ final class ReferenceCenter {
 
   private func replace(_ call: Call, with heir: Call) {
     heir.waits.formUnion(call.waits)
+    // A call that never runs may be dropped by the task that is on its way to the actor.
+    if case .actor = call.entry.lane { placesReached[call.delivery.label]?.insert(.pool) }
     remove(call)
   }
 
