@@ -16,9 +16,9 @@ extension NotifyCenter {
 /// center.post(.didLogin, user)
 /// ```
 ///
-/// Tasks run before `post` returns for as long as they can. From the first that is async or lives
-/// on another actor, the rest follow in the background, and the list's later posts wait behind
-/// them. The tasks belong to the center, so this value need not be kept.
+/// Tasks run before `post` returns for as long as they can. From the first that is async, lives on
+/// another actor or must queue behind its owner's calls, the rest follow later, and the list's later
+/// posts wait behind them. The tasks belong to the center, so this value need not be kept.
 public struct TaskList<Payload: Sendable>: Sendable {
   let channel: TaskChannel<Payload>
 

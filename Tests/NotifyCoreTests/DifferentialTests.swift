@@ -7,7 +7,7 @@ import Testing
 /// to that center or to one that bridges it.
 @Suite(.timeLimit(.minutes(2)), .watchdog) struct DifferentialTests {
   static let seeds: [UInt64] =
-    ProcessInfo.processInfo.environment["HISTORY_SEED"].flatMap { UInt64($0) }.map { [$0] }
+    ProcessInfo.processInfo.environment["DIFFERENTIAL_SEED"].flatMap { UInt64($0) }.map { [$0] }
     ?? Array(1...100)
 
   @Test(arguments: seeds) func eachObserverHearsWhatItDoesWithFoundationAlone(seed: UInt64) async {
@@ -15,7 +15,7 @@ import Testing
       (Program(seed: seed, isMixed: false).run(), Program(seed: seed, isMixed: true).run())
     }
     let difference = zip(plain, mixed).first { $0 != $1 }
-    #expect(difference?.1 == difference?.0, "Run it again with HISTORY_SEED=\(seed).")
+    #expect(difference?.1 == difference?.0, "Run it again with DIFFERENTIAL_SEED=\(seed).")
     #expect(plain.contains { !$0.heard.isEmpty })
   }
 }

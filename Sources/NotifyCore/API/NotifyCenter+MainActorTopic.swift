@@ -1,5 +1,6 @@
 extension NotifyCenter {
-  /// Posts a payload that stays on the main actor. Its observers run before this returns.
+  /// Posts a payload that stays on the main actor. Its observers run before this returns, unless they
+  /// must queue behind calls that their owner has waiting.
   @_disfavoredOverload  // So that a wrong payload for a `NotifyTopic` is told its two types.
   @MainActor
   public func post<Payload>(

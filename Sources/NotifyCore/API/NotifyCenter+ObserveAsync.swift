@@ -1,9 +1,9 @@
 extension NotifyCenter {
   /// Awaits `handler` for each post to `topic`, for as long as the returned token lives.
   ///
-  /// Its calls run one at a time, in order, with the isolation of the place where it is written, and
-  /// hold up no other observer. A throw is reported as a `.handlerFailed` diagnostic. Ending the
-  /// observation drops the waiting calls, and cancels the running one.
+  /// Its calls run one at a time, in order, with the isolation of the place where it is written. One
+  /// that is suspended holds up no other observer. A throw is reported as a `.handlerFailed`
+  /// diagnostic. Ending the observation drops the waiting calls, and cancels the running one.
   public func observe<Payload>(
     _ topic: NotifyTopic<Payload>,
     from sender: AnyObject? = nil,

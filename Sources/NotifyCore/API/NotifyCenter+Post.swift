@@ -1,8 +1,9 @@
 extension NotifyCenter {
   /// Posts `payload` to the observers of `topic`.
   ///
-  /// Nonisolated handlers run before this returns, and so do main-actor handlers when you post from
-  /// the main actor. Calls bound for other actors and for queues wait there in order.
+  /// Nonisolated handlers run before this returns. So do main-actor handlers when you post from the
+  /// main actor, unless they must queue behind calls that their owner has waiting. Calls bound for
+  /// other actors and for queues wait there in order.
   ///
   /// - Parameters:
   ///   - topic: The topic to post to. ``NotifyTopic/all`` is for observing only.
