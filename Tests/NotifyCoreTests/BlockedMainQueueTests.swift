@@ -85,4 +85,50 @@ import Testing
     await last.wait()
     #expect(heard.values == Array(0..<2000))
   }
+
+  @Test(arguments: [false, true])
+  func sendersOfEventsThatHandlersPassOnStayBounded(isFoundationStyle: Bool) {
+    let events = center.collect("ping")
+    for _ in 0..<50 {
+      for _ in 0..<100 {
+        let sender = Probe("freed", log: freed)
+        if isFoundationStyle {
+          center.post(name: .init("ping"), object: sender)
+        } else {
+          center.post(.ping, from: sender)
+        }
+      }
+      blockingOnThread { events.take() }
+    }
+    #expect(freed.values.count > 3500)
+  }
+
+  @Test func flushFreesAnOwnerThatWasLetGoAfterASweepWasAskedFor() {
+    let owner = Holder(Probe())
+    center.observe(.ping, owner: owner.object, on: .background) {
+      [probe = Probe("freed", log: freed)] _, _ in probe.keep()
+    }
+    blockingOnThread { center.flush(blockingUntil: .now()) }
+    let events = center.collect("number")
+    center.post(.number, 1, from: owner.object)
+    owner.drop()
+    blockingOnThread { events.take() }
+    #expect(center.flush(blockingUntil: .distantFuture))
+    #expect(freed.values.count == 1)
+  }
+
+  @Test func releasedActorHearsNoMoreThoughItHasAMainActorHandler() {
+    func observeOnMainActor(_ owner: some AnyObject & Sendable) {
+      center.observe(.ping, owner: owner) { @MainActor _, _ in }
+    }
+    let worker = Holder(Worker(Probe("freed", log: freed)))
+    observeOnMainActor(worker.object)
+    center.observe(.number, owner: worker.object) { $0.log.add($1) }
+    center.post(.number, 1)
+    blockingOnThread {
+      center.flush(blockingUntil: .distantFuture)
+      worker.drop()
+    }
+    #expect(freed.values.count == 1)
+  }
 }

@@ -308,4 +308,42 @@ import Testing
     #expect(center.flush(blockingUntil: .distantFuture))
     #expect(log.values == ["call", "main"])
   }
+
+  @MainActor @Test func ownerThatIsThePayloadOfItsOnlyCallIsFreedOnTheMainActor() async {
+    let (topic, queue) = (NotifyTopic<Probe>(name: "closed"), DispatchQueue(label: "test"))
+    let screen = Holder(Probe(reportingPlaceTo: log))
+    center.observe(topic, once: true, owner: screen.object, on: .queue(queue)) { _, _ in }
+    queue.suspend()
+    center.post(topic, screen.object)
+    screen.drop()
+    queue.resume()
+    queue.sync {}
+    await center.flush()
+    #expect(log.values == ["main"])
+  }
+
+  @MainActor @Test func sweepFreesOnTheMainActorWhatAHandlerThatWasAddedThereCaptured() async {
+    let sender = Holder(Probe())
+    let token = center.observe(.ping, from: sender.object, on: .background) {
+      [screen = Probe(reportingPlaceTo: log)] _ in screen.keep()
+    }
+    sender.drop()
+    await center.flush()
+    #expect(log.values == ["main"] && !token.isActive)
+  }
+
+  @Test func cancellingLetsGoOfTheQueueUnderNoLock() {
+    final class Queue: OperationQueue, @unchecked Sendable {
+      var probe: Probe?
+    }
+    for _ in 0..<3 { center.observe(.ping, owner: log) { _, _ in } }
+    func observe() -> ObserverToken {
+      let queue = Queue()
+      queue.probe = Probe { _ in log.add("\(center.observerCount(for: .ping))") }
+      return center.observe(.number, owner: log, on: .operationQueue(queue)) { _, _ in }
+    }
+    let token = observe()
+    token.cancel()
+    #expect(log.values == ["3"] && !token.isActive)
+  }
 }

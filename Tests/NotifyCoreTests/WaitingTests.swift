@@ -221,4 +221,18 @@ import Testing
     #expect(counts == Array(repeating: 1, count: 2000))
     withExtendedLifetime(living) {}
   }
+
+  @Test func eachOfOverlappingFlushesReturnsAfterItsSweep() async {
+    await race(4) { _ in
+      for _ in 0..<2000 {
+        let freed = Log<String>()
+        center.observe(.ping, owner: Probe()) { [probe = Probe("freed", log: freed)] _, _ in
+          probe.keep()
+        }
+        center.flush(blockingUntil: .distantFuture)
+        if freed.values.isEmpty { log.add(1) }
+      }
+    }
+    #expect(log.values.isEmpty)
+  }
 }

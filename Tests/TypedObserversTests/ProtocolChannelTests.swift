@@ -279,4 +279,12 @@ final class Listener: AdminObserver, LooseObserver {
     await center.flush()
     #expect(log.values == ["main"])
   }
+
+  @MainActor @Test func asyncNotifyOnTheMainActorKeepsNoObserverAfterwards() async {
+    let header = Holder(Header(log))
+    center.addObserver(header.object, for: ScreenObserver.self)
+    await center.notify(ScreenObserver.self) { _ in await Task.yield() }
+    header.drop()
+    #expect(log.values == ["main"])
+  }
 }

@@ -55,19 +55,19 @@ extension Registration {
     if let group = extras?.group { return ["part of an anyOf"] + group.details(in: scheduler) }
     let destination: String? = (isOnMainActor ? Destination(.mainActor) : extras?.destination)?
       .summary
-    if let task = ownRoute?.task {
+    if let task {
       return [
         "task \"\(task.name)\"", destination, task.runningCount.value > 0 ? "running" : nil,
         count(task.queue.backlog.count, "waiting for its list"),
       ]
     }
-    let lane: Lane? = isOnMainActor ? scheduler.mainLane : ownRoute?.lane
+    let lane: Lane? = isOnMainActor ? scheduler.mainLane : route?.lane
     return [
       extras?.senderFilter.map { "from \($0.summary)" }, destination,
       traits.contains(.async) ? "async" : nil, traits.contains(.once) ? "once" : nil,
-      extras?.filter == nil ? nil : "filtered", ownRoute?.mailbox?.buffering.summary,
+      extras?.filter == nil ? nil : "filtered", route?.mailbox?.buffering.summary,
       count(lane?.backlog.count, "waiting in its line"),
-      count(ownRoute?.mailbox?.droppedCount.value, "dropped"),
+      count(route?.mailbox?.droppedCount.value, "dropped"),
     ]
   }
 }

@@ -72,7 +72,7 @@ extension Dispatcher {
     if isAsync || buffering.isNeverInline || (lane != nil && !extras.destination.isMainActor) {
       traits.insert(.neverInline)
     }
-    lane = lane ?? task?.queue.lane ?? (isAsync ? Lane(on: .tasks, scheduler.timers) : nil)
+    lane = lane ?? task?.lane ?? (isAsync ? Lane(on: .tasks, scheduler.timers) : nil)
     if lane != nil, buffering.waitingCallLimit != nil { traits.insert(.buffered) }
     if lock != nil || extras.destination.isAwaitedQueue { traits.insert(.guarded) }
 
@@ -87,9 +87,9 @@ extension Dispatcher {
       extras: extras
     )
     let needsMailbox: Bool = task == nil && !traits.isDisjoint(with: [.async, .buffered])
-    registration.route = lane.map {
-      Route(to: $0, through: needsMailbox ? Mailbox(buffering, isAsync: isAsync) : nil, task: task)
-    }
+    let mailbox: Mailbox? = needsMailbox ? Mailbox(buffering, isAsync: isAsync) : nil
+    extras.route = lane.map { Route(to: $0, through: mailbox) }
+    registration.taskSettings = task
     return registration
   }
 

@@ -126,7 +126,7 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    let task: TaskSettings? = registration.role == .task ? registration.ownRoute?.task : nil
+    let task: TaskSettings? = registration.task
     if let queue = task?.queue, case .stopped = post[queue] { return }
     guard canRunNow(registration, in: task?.queue, &post) else {
       return enqueue(payload, for: registration, sticky, &post)

@@ -10,10 +10,10 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    let route: Route? = registration.ownRoute
+    let route: Route? = registration.route
     let lane: Lane = route?.lane ?? scheduler.mainLane
     // A block is shared only while nothing could run the user's code, such as a dropped payload's `deinit`.
-    if post.unsubmitted?.lane !== lane || route?.mailbox != nil || route?.task != nil
+    if post.unsubmitted?.lane !== lane || route?.mailbox != nil || registration.role == .task
       || registration.claimsWhenQueued
     {
       post.submitBlock()
@@ -32,7 +32,7 @@ extension Dispatcher {
       contents.sender = post.isOnMainActor ? MainActorHold(sender) : sender
     }
     let context: CallContext = post.context ?? makeContext(for: registration, &post)
-    if let queue = route?.task?.queue {
+    if let queue = registration.task?.queue {
       guard !registration.isKnownOrphaned() else { return }
       contents.event = post.event(of: payload)
       let run: TaskRun = run(in: queue, startingAt: registration, &post)

@@ -7,7 +7,7 @@ extension Dispatcher {
   nonisolated(nonsending) func flush() async {
     guard !refusesWait("flush()", from: .currentAsync) else { return }
     await Latch.wait { scheduler.afterCurrentWork($0) }
-    await Latch.wait { tidy(isBlocking: false, then: $0) }
+    await Latch.wait { tidy(then: $0) }
     MainChores.runIfOnMainActor()
   }
 
@@ -20,7 +20,7 @@ extension Dispatcher {
       var work: WorkCount?
       try await wait(until: deadline) { work = scheduler.afterCurrentWork($0) }
       guard work?.isFinished == true, scheduler.work.isIdle else { continue }
-      try await wait(until: deadline) { tidy(isBlocking: false, then: $0) }
+      try await wait(until: deadline) { tidy(then: $0) }
       MainChores.runIfOnMainActor()
       // What was freed may have posted.
       if scheduler.work.isIdle { return }
@@ -37,15 +37,15 @@ extension Dispatcher {
     let isFinished: Bool = block(on: worked, until: deadline) {
       scheduler.mainLane.runSynchronousCalls { work?.isFinished == false && .now() < deadline }
     }
-    tidy(isBlocking: true) { tidied.signal() }
+    tidy { tidied.signal() }
     _ = block(on: tidied, until: deadline, meanwhileOnMainActor: MainChores.runIfOnMainActor)
     MainChores.runIfOnMainActor()
     return isFinished
   }
 
-  private func tidy(isBlocking: Bool, then done: @escaping @Sendable () -> Void) {
+  private func tidy(then done: @escaping @Sendable () -> Void) {
     guard let reclaimer = registry.reclaimer, !Reclaimer.isSweeping else { return done() }
-    reclaimer.tidy(isBlocking: isBlocking) { [lanes = scheduler.lanes] in
+    reclaimer.tidy { [lanes = scheduler.lanes] in
       lanes.prune()
       done()
     }

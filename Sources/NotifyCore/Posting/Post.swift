@@ -79,7 +79,5 @@ struct Post: ~Copyable {
     submitBlock()
     if case .queued(let run) = namedTasks { run.seal() }
     if case .queued(let run) = wildcardTasks { run.seal() }
-    // Queued calls leave chores, and this may be a tool that never runs its main queue.
-    if MainChores.isOverdue { MainChores.runIfOnMainActor() }
   }
 }

@@ -9,9 +9,11 @@ enum MainChores {
   private static let count: AtomicCounter = .init()
   /// A block counts from when it has been submitted until it starts.
   private static let blockCount: AtomicCounter = .init()
+  /// How many batches of chores are on the main actor's stack.
+  private static let depth: AtomicCounter = .init()
 
-  /// Whether so many wait that the main queue can't be counted on.
-  static var isOverdue: Bool { count.value > 1_024 }
+  /// Whether the caller is part of a chore.
+  static var isUnderWay: Bool { depth.value > 0 && MainQueue.isCurrent }
 
   static func add(_ chore: @escaping @Sendable () -> Void) {
     count.add(1)
@@ -25,11 +27,20 @@ enum MainChores {
   }
 
   /// On the main actor, does every chore, and those that they add. Elsewhere it does nothing.
+  @inline(never)
   static func runIfOnMainActor() {
     while !waiting.isEmpty, MainQueue.isCurrent { runWaiting() }
   }
 
+  /// The same, if so many wait that the main queue can't be counted on.
+  @inline(__always)
+  static func runIfOverdue() {
+    if count.value > 1_024 { runIfOnMainActor() }
+  }
+
   private static func runWaiting() {
+    depth.add(1)
+    defer { depth.add(-1) }
     var chores: [@Sendable () -> Void] = waiting.takeAll()
     count.add(-Int64(chores.count))
     while let chore = chores.popLast() { chore() }

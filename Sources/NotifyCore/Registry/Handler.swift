@@ -83,13 +83,8 @@ package struct Handler<Payload> {
 extension Handler where Payload: Sendable {
   /// An async closure that runs with the isolation it has.
   package init(awaiting call: @escaping @isolated(any) @Sendable (Payload) async throws -> Void) {
-    self.init(
-      .asynchronous(
-        AsyncClosure { if let payload = $1 as? Payload { try await call(payload) } },
-        owner: nil
-      ),
-      at: Destination(isolation: call.isolation)
-    )
+    let erased: AsyncClosure = { if let payload = $2 as? Payload { try await call(payload) } }
+    self.init(.asynchronous(erased, owner: nil), at: Destination(isolation: call.isolation))
   }
 
   /// An owner's async closure that runs with the isolation it has.
@@ -97,17 +92,10 @@ extension Handler where Payload: Sendable {
     owner: Owner,
     awaiting call: @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
   ) {
-    self.init(
-      .asynchronous(
-        AsyncClosure {
-          if let owner = $0 as? Owner, let payload = $1 as? Payload {
-            try await call(owner, payload)
-          }
-        },
-        owner: owner
-      ),
-      at: Destination(isolation: call.isolation)
-    )
+    let erased: AsyncClosure = {
+      if let owner = $1 as? Owner, let payload = $2 as? Payload { try await call(owner, payload) }
+    }
+    self.init(.asynchronous(erased, owner: owner), at: Destination(isolation: call.isolation))
   }
 
   /// An async closure that runs on its owner.
@@ -115,17 +103,10 @@ extension Handler where Payload: Sendable {
     actor: Owner,
     awaiting call: @escaping @Sendable (isolated Owner, Payload) async throws -> Void
   ) {
-    self.init(
-      .asynchronous(
-        AsyncClosure {
-          if let owner = $0 as? Owner, let payload = $1 as? Payload {
-            try await call(owner, payload)
-          }
-        },
-        owner: actor
-      ),
-      at: Destination(owner: actor)
-    )
+    let erased: AsyncClosure = {
+      if let owner = $1 as? Owner, let payload = $2 as? Payload { try await call(owner, payload) }
+    }
+    self.init(.asynchronous(erased, owner: actor), at: Destination(owner: actor))
   }
 }
 
@@ -142,14 +123,8 @@ extension Handler<NotifyEvent> {
   }
 }
 
-/// An async closure. A class, because metadata for its function type crashes before iOS 18.
-final class AsyncClosure: Sendable {
-  /// Stays on its caller's actor, so that nothing runs between the last check and the closure.
-  typealias Call =
-    nonisolated(nonsending) @Sendable (_ owner: AnyObject?, _ payload: any Sendable) async throws ->
-    Void
-
-  let call: Call
-
-  init(_ call: @escaping Call) { self.call = call }
-}
+/// An async closure of any type. It is given its caller's actor, and stays there, so that nothing runs
+/// between the last check and the user's code.
+typealias AsyncClosure =
+  @Sendable (isolated (any Actor)?, _ owner: AnyObject?, _ payload: any Sendable) async throws ->
+  Void

@@ -51,6 +51,7 @@ final class Owner: FlaggedObject, IndexedElement, @unchecked Sendable {
     }
 
     deinit {
+      // A chore even on the main actor, where the caller may hold a lock.
       if shared.leaseCount.add(-1) == 0, shared.isEndQueued.set(true) {
         MainChores.add(owner.endSharedHold)
       }

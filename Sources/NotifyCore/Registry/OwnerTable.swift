@@ -26,14 +26,15 @@ struct OwnerTable {
   /// Gives `registration` the records of its owner and its sender.
   mutating func insert(_ registration: Registration, _ lifespan: Lifespan, isOnMainActor: Bool) {
     if let object = lifespan.owner {
-      let isBound: Bool = isOnMainActor && !lifespan.isOfMainActor && !(object is any Actor)
       let binding: Owner.Binding =
-        lifespan.isOfMainActor ? .mainActorHandler : isBound ? .addedOnMainActor : .none
+        lifespan.isOfMainActor ? .mainActorHandler : isOnMainActor ? .addedOnMainActor : .none
       registration.storedOwner = StoredReference(record(of: object, binding))
       registration.owner?.add(registration)
     }
     if let object = lifespan.sender {
-      let isBound: Bool = lifespan.isOfMainActor && !(object is any Actor)
+      // A stream captures nothing of the user's, and its end must not wait for the main queue.
+      let isBound: Bool =
+        lifespan.isOfMainActor || (isOnMainActor && !registration.traits.contains(.awaitsEnd))
       registration.sender = record(of: object, isBound ? .addedOnMainActor : .none)
       if registration.sender !== registration.owner { registration.sender?.add(registration) }
     }
@@ -45,20 +46,19 @@ struct OwnerTable {
   }
 
   private mutating func record(of object: AnyObject, _ binding: Owner.Binding) -> Owner {
-    let record: Owner
-    if let known = byAddress[SenderKey(object)], known.isOfLivingObject {
-      record = known
-      guard binding != .none, !record.belongsToMainActor else {
-        record.bind(binding)
-        return record
-      }
+    var known: Owner? = byAddress[SenderKey(object)]
+    if known?.isOfLivingObject == false { known = nil }
+    let record: Owner = known ?? Owner(object)
+    if known == nil { byAddress[record.address] = record }
+    if record.belongsToMainActor {
+      record.bind(binding)
+    } else if binding != .none, !(object is any Actor) {
       unbound.remove(record)
-    } else {
-      record = Owner(object)
-      byAddress[record.address] = record
+      record.bind(binding)
+      ofMainActor.insert(record)
+    } else if known == nil {
+      unbound.insert(record)
     }
-    record.bind(binding)
-    if binding == .none { unbound.insert(record) } else { ofMainActor.insert(record) }
     return record
   }
 

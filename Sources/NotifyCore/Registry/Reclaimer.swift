@@ -14,7 +14,7 @@ final class Reclaimer: @unchecked Sendable {
   /// The sweep of the main actor's objects, or of all others.
   private final class Sweep: Sendable {
     /// Until it starts, so that everyone who asks before then shares it.
-    let isQueued: AtomicFlag = .init(false)
+    let isWanted: AtomicFlag = .init(false)
     /// How many objects the last one left.
     let survivors: AtomicCounter = .init()
 
@@ -37,7 +37,9 @@ final class Reclaimer: @unchecked Sendable {
   private let isHandOverStalled: AtomicFlag = .init(false)
 
   /// Whether the caller is a `deinit` that a sweep has set off, and so must not wait for one.
-  static var isSweeping: Bool { DispatchQueue.getSpecific(key: queueMarker) != nil }
+  static var isSweeping: Bool {
+    DispatchQueue.getSpecific(key: queueMarker) != nil || MainChores.isUnderWay
+  }
 
   func connect(to registry: Registry) {
     self.registry = registry
@@ -46,32 +48,27 @@ final class Reclaimer: @unchecked Sendable {
 
   /// Frees `captures` on `actor`, or with nil in the background.
   static func handOver(_ captures: Captures, to actor: (any Actor)?, of registry: Registry?) {
-    func release(on _: isolated any Actor) { captures.release() }
-    guard let actor else {
-      return (registry?.reclaimer?.queue ?? .global()).async { captures.release() }
+    let reclaimer: Reclaimer? = registry?.reclaimer
+    guard let actor else { return (reclaimer?.queue ?? .global()).async { captures.release() } }
+    let work: WorkCount? = reclaimer?.handOvers.enter()
+    @Sendable func release() {
+      captures.release()
+      reclaimer?.endHandOver(work)
     }
-    let done: (@Sendable () -> Void)? = registry?.reclaimer?.beginHandOver()
-    if actor === MainActor.shared {
-      MainChores.add {
-        captures.release()
-        done?()
-      }
-    } else {
-      Task.detached {
-        await release(on: actor)
-        done?()
-      }
-    }
+    guard actor !== MainActor.shared else { return MainChores.add(release) }
+    Task.detached { await actor.perform(release) }
   }
 
-  /// Sweeps, and calls `done` when the orphans are freed. With `isBlocking`, the caller does the main
-  /// actor's part now, if it is there.
-  func tidy(isBlocking: Bool, then done: @escaping @Sendable () -> Void) {
+  /// Sweeps, and calls `done` when the orphans are freed. A caller on the main actor does that one's
+  /// part now.
+  func tidy(then done: @escaping @Sendable () -> Void) {
     sweepOnMainActorSoon()
-    if isBlocking { MainChores.runIfOnMainActor() }
+    MainChores.runIfOnMainActor()
     afterHandOvers { [self] in
-      sweepInBackgroundSoon()
+      // Whoever else has asked for a sweep may not have queued it yet.
+      backgroundSweep.isWanted.set(true)
       queue.async { [self] in
+        sweepInBackgroundIfWanted()
         registry?.bridge?.waitForRemovals()
         afterHandOvers(done)
       }
@@ -83,9 +80,7 @@ final class Reclaimer: @unchecked Sendable {
     if counts.unbound > backgroundSweep.limit { sweepInBackgroundSoon() }
     if counts.ofMainActor > mainSweep.limit { sweepOnMainActorSoon() }
     // The main queue has had plenty of time, so this may be a tool that never runs it.
-    if counts.ofMainActor > 8 * mainSweep.limit || MainChores.isOverdue {
-      MainChores.runIfOnMainActor()
-    }
+    if counts.ofMainActor > 8 * mainSweep.limit { MainChores.runIfOnMainActor() }
   }
 
   @inline(never)
@@ -96,7 +91,7 @@ final class Reclaimer: @unchecked Sendable {
 
   func sweepSoon() {
     sweepInBackgroundSoon()
-    if !mainSweep.isQueued.value { queue.async { self.sweepOnMainActorSoon() } }
+    if !mainSweep.isWanted.value { queue.async { self.sweepOnMainActorSoon() } }
   }
 
   /// For a post, which could not wait for the lock.
@@ -131,32 +126,36 @@ final class Reclaimer: @unchecked Sendable {
   }
 
   private func sweepInBackgroundSoon() {
-    guard backgroundSweep.isQueued.set(true) else { return }
-    queue.async { [self] in
-      backgroundSweep.isQueued.set(false)
-      var position: Int = .max
-      while position > 0 { position = sweepStep(below: position, onMainActor: false) }
-      if registry?.bridge != nil { FoundationTokens.shared.prune() }
-    }
+    if backgroundSweep.isWanted.set(true) { queue.async { self.sweepInBackgroundIfWanted() } }
+  }
+
+  private func sweepInBackgroundIfWanted() {
+    guard backgroundSweep.isWanted.set(false) else { return }
+    var position: Int = .max
+    while position > 0 { position = sweepStep(below: position, onMainActor: false) }
+    if registry?.bridge != nil { FoundationTokens.shared.prune() }
   }
 
   private func sweepOnMainActorSoon() {
-    guard let registry, registry.withState({ state, _ in state.ownerCounts.ofMainActor > 0 }),
-      mainSweep.isQueued.set(true)
-    else { return }
-    // With no handler there, nothing says that this program runs its main queue.
-    sweepOnMainActor(
-      below: .max,
-      then: registry.hasHadMainActorHandler.value ? beginHandOver() : nil
-    )
+    guard let registry, registry.withState({ state, _ in state.ownerCounts.ofMainActor > 0 }) else {
+      return
+    }
+    // Counted first, so that whoever shares it waits for it. With no handler on the main actor, nothing
+    // says that this program runs its main queue.
+    let work: WorkCount? = registry.hasHadMainActorHandler.value ? handOvers.enter() : nil
+    guard mainSweep.isWanted.set(true) else { return work?.leave() ?? () }
+    // The first step is a chore of its own, and so behind those that may yet let an owner go.
+    MainChores.add { [self] in
+      mainSweep.isWanted.set(false)
+      sweepOnMainActor(below: .max, thenLeaving: work)
+    }
   }
 
   /// In short steps, between which the main actor does its other work.
-  private func sweepOnMainActor(below start: Int, then done: (@Sendable () -> Void)?) {
+  private func sweepOnMainActor(below end: Int, thenLeaving work: WorkCount?) {
+    guard end > 0 else { return endHandOver(work) }
     MainChores.add { [self] in
-      if start == .max { mainSweep.isQueued.set(false) }
-      let position: Int = sweepStep(below: start, onMainActor: true)
-      if position > 0 { sweepOnMainActor(below: position, then: done) } else { done?() }
+      sweepOnMainActor(below: sweepStep(below: end, onMainActor: true), thenLeaving: work)
     }
   }
 
@@ -164,9 +163,12 @@ final class Reclaimer: @unchecked Sendable {
   /// removal moves in a record that has had its turn.
   private func sweepStep(below end: Int, onMainActor: Bool) -> Int {
     guard let registry else { return 0 }
+    let sweep: Sweep = onMainActor ? mainSweep : backgroundSweep
     var (start, dead): (Int, [Owner]) = registry.withState { state, _ in
       let records: ArraySlice<Owner> = state.owners.records(ofMainActor: onMainActor)
         .prefix(end).suffix(Self.checksPerStep)
+      // All count as survivors for now, or each write meanwhile would ask for another sweep.
+      _ = sweep.survivors.raise(to: Int64(records.endIndex))
       return (records.startIndex, records.map { $0 })
     }
     if onMainActor { for record in dead { record.endSharedHold() } }
@@ -177,17 +179,14 @@ final class Reclaimer: @unchecked Sendable {
       }
       guard start == 0 else { return }
       let count: Int = state.owners.records(ofMainActor: onMainActor).count
-      _ = (onMainActor ? mainSweep : backgroundSweep).survivors.update { _ in Int64(count) }
+      _ = sweep.survivors.update { _ in Int64(count) }
     }
     return start
   }
 
-  /// Returns what to call when the actor has done its work.
-  private func beginHandOver() -> @Sendable () -> Void {
-    { [self, work = handOvers.enter()] in
-      isHandOverStalled.set(false)
-      work.leave()
-    }
+  private func endHandOver(_ work: WorkCount?) {
+    isHandOverStalled.set(false)
+    work?.leave()
   }
 
   /// Calls `next` when the actors have done what they were handed, or have had their time.
@@ -201,4 +200,8 @@ final class Reclaimer: @unchecked Sendable {
     }
     handOvers.afterCurrentWork { withExtendedLifetime(alarm) { waiting.withLock { $0.take() }?() } }
   }
+}
+
+extension Actor {
+  fileprivate func perform(_ body: @Sendable () -> Void) { body() }
 }

@@ -14,6 +14,7 @@ final class Registration: ListElement, @unchecked Sendable {
   /// What few registrations have, kept apart so that the others stay small.
   final class Extras {
     var destination: Destination = .postingThread
+    var route: (any RegistrationRoute)?
     var asyncClosure: AsyncClosure?
     var senderFilter: SenderFilter?
     /// A `TopicCoding` of the payload type.
@@ -67,7 +68,8 @@ final class Registration: ListElement, @unchecked Sendable {
   @exclusivity(unchecked) var storedOwner: StoredReference<Owner> = .init()
   @exclusivity(unchecked) var sender: Owner?
   var channel: Channel?
-  var route: (any RegistrationRoute)?
+  /// What the layer above keeps for a task.
+  var taskSettings: AnyObject?
   /// Shared with the registrations that this one replaces, and that replace it.
   var versions: Versions?
 

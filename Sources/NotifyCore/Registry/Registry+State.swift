@@ -116,9 +116,9 @@ extension Registry {
       }
       owners.remove(registration)
       if registration.isEndAwaited { awaitedEndCount -= 1 }
-      if let route = registration.route { afterUnlock.doLater { route.registrationDidEnd() } }
       afterUnlock.endUseLater(of: registration)
       guard let extras = registration.extras else { return }
+      if let route = extras.route { afterUnlock.doLater { route.registrationDidEnd() } }
       for part in extras.group.map({ [$0] }) ?? extras.members {
         remove(part, bySweep: bySweep, afterUnlock: &afterUnlock)
       }

@@ -46,6 +46,7 @@ final class Registry: Sendable {
     if suspects.0?.hasDeadOwnerOrSender == true { suspects.0?.cancel() }
     if suspects.1?.hasDeadOwnerOrSender == true { suspects.1?.cancel() }
     if counts != (0, 0) { reclaimer?.noteWrite(leaving: counts) }
+    MainChores.runIfOverdue()
     return result
   }
 
@@ -60,6 +61,7 @@ final class Registry: Sendable {
   @inline(__always)
   func notePost() {
     if awaitsUse.value { reclaimer?.noteUse() }
+    MainChores.runIfOverdue()
   }
 
   /// Takes a spent `once` out of posts' way, and removes one that has ended. It never waits.

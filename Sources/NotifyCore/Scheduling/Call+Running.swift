@@ -73,14 +73,13 @@ extension Call {
     if !(error is CancellationError && (run?.isCancelled ?? registration.hasEnded)) {
       registration.fail(with: error, context.key, receipt, center)
     }
-    if registration.ownRoute?.task?.stopsList == true { run?.stop() }
+    if registration.task?.stopsList == true { run?.stop() }
   }
 }
 
 // The center's own calls, which have no post's use of the registration to rely on.
 extension Registration {
   func call(boxed payload: some Sendable, _ sticky: StickyTicket?) -> Outcome {
-    let task: TaskSettings? = ownRoute?.task
     task?.runningCount.add(1)
     defer { task?.runningCount.add(-1) }
     return whileInUse { call(payload, sticky, by: .center) } ?? .skipped
@@ -102,12 +101,11 @@ extension Registration {
     let hold: Owner.Hold? = holdOwner(for: .center)
     defer { _fixLifetime(hold) }
     guard owner == nil || hold != nil else { return .skipped }
-    let task: TaskSettings? = ownRoute?.task
     let timeout: Timeout? = task?.timeLimit.map { Timeout($0, cancel) }
     task?.runningCount.add(1)
     defer { task?.runningCount.add(-1) }
     var outcome: Outcome = .completed
-    do { try await closure.call(hold?.object, payload) } catch { outcome = .failed(error) }
+    do { try await closure(actor, hold?.object, payload) } catch { outcome = .failed(error) }
     if traits.contains(.once) { finishOnlyCall() }
     return timeout?.errorIfPassed.map(Outcome.failed) ?? outcome
   }

@@ -130,10 +130,14 @@ final class Call: FlaggedObject, @unchecked Sendable {
   private func holdOwnersOfMainActor() -> [Any] {
     var holds: [Any] = []
     func hold(_ value: Any?) {
-      guard let value, type(of: value) is AnyClass,
-        let hold = registration.channel?.registry?.holdIfOfMainActor(value as AnyObject)
-      else { return }
-      holds.append(hold)
+      guard let value, type(of: value) is AnyClass else { return }
+      // The registry forgets an owner with its last registration, which this may have been.
+      let isOwner: Bool = SenderKey(value as AnyObject) == registration.owner?.address
+      let hold: Any? =
+        isOwner
+        ? registration.owner?.hold(for: .center)
+        : registration.channel?.registry?.holdIfOfMainActor(value as AnyObject)
+      if let hold { holds.append(hold) }
     }
     hold(contents.payload)
     hold(contents.sender)

@@ -2,11 +2,8 @@
 final class Route: RegistrationRoute {
   let lane: Lane
   let mailbox: Mailbox?
-  let task: TaskSettings?
 
-  init(to lane: Lane, through mailbox: Mailbox? = nil, task: TaskSettings? = nil) {
-    (self.lane, self.mailbox, self.task) = (lane, mailbox, task)
-  }
+  init(to lane: Lane, through mailbox: Mailbox?) { (self.lane, self.mailbox) = (lane, mailbox) }
 
   func registrationDidEnd() {
     if let mailbox { lane.close(mailbox) }
@@ -14,11 +11,14 @@ final class Route: RegistrationRoute {
 }
 
 extension Registration {
-  var ownRoute: Route? { route as? Route }
+  /// Read it during a use.
+  var route: Route? { extras?.route as? Route }
+
+  var task: TaskSettings? { taskSettings as? TaskSettings }
 
   /// Gives an error to whoever waits for the post, or else to diagnostics.
   func fail(with error: any Error, _ key: TopicKey, _ receipt: Receipt?, _ reporter: any Reporter) {
-    Receipt.fail(receipt, with: error) { [location, task = ownRoute?.task] in
+    Receipt.fail(receipt, with: error) { [location, task] in
       let message: String =
         task.map {
           """

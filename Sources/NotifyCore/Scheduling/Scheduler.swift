@@ -62,8 +62,10 @@ final class Scheduler: Sendable {
 
   /// A lane may outlast its actor, whose address another then takes.
   private func lane(for actor: any Actor) -> Lane {
-    lanes.entry(for: .actor(ObjectIdentifier(actor)), where: { $0.actor != nil }) {
-      Lane(on: .actor(Lane.WeakActor(actor)), timers)
-    }
+    lanes.entry(
+      for: .actor(ObjectIdentifier(actor)),
+      where: { $0.actor != nil },
+      orMake: { Lane(on: .actor(Lane.WeakActor(actor)), timers) }
+    )
   }
 }

@@ -127,7 +127,7 @@ final class RealCenter: @unchecked Sendable {
         posted.open()
       }
       posted.block()
-    case .cancel(let id): tokens[id]?.forEach { $0.cancel() }
+    case .cancel(let id): for token in tokens[id] ?? [] { token.cancel() }
     case .dropToken(let id): if ownerless.contains(id) { _ = tokens.removeValue(forKey: id) }
     case .removeObserver(.screen(let number)): screens[number].map(center.removeObserver)
     case .removeObserver(.actor(let number)): (actors[number]?.actor).map(center.removeObserver)

@@ -53,9 +53,12 @@ final class Stage: Sendable {
 
   /// Call it after adding an observer. Only its token still leads to a `once` that a replay has spent.
   func noteNewLane(at place: Place, _ token: ObserverToken?) {
+    func lane(of registration: Registration) -> Lane? {
+      registration.whileInUse { registration.route?.lane } ?? nil
+    }
     let listed = center.dispatcher.registry.withState { state, _ in state.allRegistrations }
     let registrations = listed + [token?.registration].compactMap { $0 }
-    for lane in registrations.compactMap(\.ownRoute?.lane)
+    for lane in registrations.compactMap(lane)
     where !lane.isMain && !lanes.values.contains(where: { $0.lane === lane }) {
       lanes.add((place == .postingThread ? .pool : place, lane))
     }

@@ -111,6 +111,7 @@ package struct ProtocolChannel: Sendable {
   ) async rethrows {
     for registration in registry?.registrations(of: TopicKey(protocol: Observer.self)) ?? [] {
       // Between its awaits, the round may be on any thread.
+      defer { if MainQueue.isCurrent { registration.owner?.endSharedHold() } }
       guard let hold = registration.owner?.holdAcrossAwaits() else { continue }
       defer { _fixLifetime(hold) }
       if let observer: Observer = registration.loadObserver() { try await call(observer) }

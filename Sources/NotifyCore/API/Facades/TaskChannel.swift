@@ -37,7 +37,8 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
       name: name,
       stopsList: stopsList,
       timeLimit: timeLimit?(name),
-      queue: dispatcher.scheduler.taskQueue(of: topic.key)
+      queue: dispatcher.scheduler.taskQueue(of: topic.key),
+      lane: dispatcher.scheduler.lane(for: handler.destination, owner: handler.owner)
     )
     let task: Registration = dispatcher.makeRegistration(
       of: handler,
@@ -96,7 +97,7 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
         case .completed: result = .success(())
         case .failed(let error):
           result = .failure(error)
-          isStopped = task.ownRoute?.task?.stopsList == true
+          isStopped = task.task?.stopsList == true
         case .skipped:
           guard let next = task.successor(taking: accepted, or: event, reporter: dispatcher) else {
             break
@@ -128,7 +129,7 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
 
   private var tasks: [(name: String, registration: Registration)] {
     dispatcher.registry.registrations(of: topic.key).compactMap { listed in
-      guard let task = listed.current, let name = task.ownRoute?.task?.name, !task.isOrphaned else {
+      guard let task = listed.current, let name = task.task?.name, !task.isOrphaned else {
         return nil
       }
       return (name, task)
@@ -143,14 +144,14 @@ extension Registration {
       Task.isCancelled
         ? .skipped : await call(boxed: payload, nil, on: actor, cancel: timeout.cancel)
     }
-    guard ownRoute?.task?.timeLimit != nil else { return await run(on: ownRoute?.lane.actor) }
+    guard task?.timeLimit != nil else { return await run(on: task?.lane.actor) }
     // In a task of its own, so that cancelling it cancels nothing else.
-    let task: Task<Outcome, Never> = .init { await run(on: ownRoute?.lane.actor) }
-    timeout.attach(task)
+    let child: Task<Outcome, Never> = .init { await run(on: task?.lane.actor) }
+    timeout.attach(child)
     return await withTaskCancellationHandler {
-      await task.value
+      await child.value
     } onCancel: {
-      task.cancel()
+      child.cancel()
     }
   }
 }

@@ -28,10 +28,12 @@ final class TaskSettings: Sendable {
   let stopsList: Bool
   let timeLimit: TimeLimit?
   let queue: TaskQueue
+  let lane: Lane
   let runningCount: AtomicCounter = .init()
 
-  init(name: String, stopsList: Bool, timeLimit: TimeLimit?, queue: TaskQueue) {
-    (self.name, self.stopsList, self.timeLimit, self.queue) = (name, stopsList, timeLimit, queue)
+  init(name: String, stopsList: Bool, timeLimit: TimeLimit?, queue: TaskQueue, lane: Lane?) {
+    (self.name, self.stopsList, self.timeLimit) = (name, stopsList, timeLimit)
+    (self.queue, self.lane) = (queue, lane ?? queue.lane)
   }
 }
 

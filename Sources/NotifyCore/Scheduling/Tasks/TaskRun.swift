@@ -60,7 +60,7 @@ final class TaskRun: @unchecked Sendable {
         or: event,
         reporter: center
       ),
-      let lane = task.ownRoute?.lane
+      let lane = task.task?.lane
     else { return }
     var contents: Call.Contents = call.contents
     contents.payload = payload
