@@ -131,4 +131,13 @@ import Testing
     }
     #expect(freed.values.count == 1)
   }
+
+  @Test func blocksOfReplacedCallsDoNotPileUpOnTheMainQueue() {
+    center.observe(.number.latest, owner: freed) { _, _ in }
+    for _ in 0..<2000 {
+      for value in 1...2 { center.post(.number, value) }
+      center.dispatcher.scheduler.mainLane.runSynchronousCalls { true }
+    }
+    #expect(!center.dispatcher.scheduler.mainLane.takesBlocks)
+  }
 }

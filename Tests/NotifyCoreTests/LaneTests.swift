@@ -210,4 +210,43 @@ import Testing
     await center.flush()
     #expect(labels.values.sorted() == ["background", "latest"])
   }
+
+  @Test func newestPayloadComesBeforeABlockThatItsPosterAddsLater() async {
+    let (entered, proceed) = (Gate(), Gate())
+    center.observe(.number.latest, owner: log, on: .queue(queue)) { $0.add($1) }
+    center.observe(.ping, owner: log, on: .queue(queue)) { _, _ in
+      entered.open()
+      proceed.block()
+    }
+    queue.suspend()
+    center.post(.number, 1)
+    center.post(.ping)
+    center.post(.number, 2)
+    queue.resume()
+    await entered.wait()
+    center.post(.number, 3)
+    queue.async { log.add(0) }
+    proceed.open()
+    await center.flush()
+    queue.sync {}
+    #expect(log.values == [2, 3, 0])
+  }
+
+  @Test(arguments: [false, true]) func eachPosterFreesWhatItsPostReplaces(isDebounced: Bool) async {
+    let (topic, strays) = (NotifyTopic<Probe>(name: "probe"), Log<Void>())
+    let isPosting = TaskLocal(wrappedValue: false)
+    let calm = isDebounced ? topic.debounced(for: .seconds(3600)) : topic.latest
+    center.observe(calm, owner: log, on: .queue(queue)) { _, _ in }
+    let (diagnostics, freed) = (center.collectDiagnostics(), Log<Void>())
+    queue.suspend()
+    await race(3) { _ in
+      isPosting.withValue(true) {
+        for _ in 0..<10_000 {
+          center.post(topic, Probe { _ in (isPosting.get() ? freed : strays).add(()) })
+        }
+      }
+    }
+    #expect(freed.values.count == 29_999 && strays.values.isEmpty && diagnostics.values.isEmpty)
+    queue.resume()
+  }
 }

@@ -233,4 +233,17 @@ import Testing
     await center.flush()
     #expect(log.values == Array(repeating: "main", count: 20))
   }
+
+  @Test func replacedTaskKeepsItsPostsPlaceAmongItsOwnersCalls() async {
+    let worker = Worker()
+    center.tasks(for: .number).add("a", owner: worker) { worker, _ in worker.log.add(0) }
+    center.observe(.other, owner: worker) { $0.log.add($1) }
+    worker.queue.suspend()
+    center.post(.number, 1)
+    center.post(.other, 2)
+    center.tasks(for: .number).add("a", owner: worker) { $0.log.add($1) }
+    worker.queue.resume()
+    await center.flush()
+    #expect(worker.log.values == [1, 2])
+  }
 }

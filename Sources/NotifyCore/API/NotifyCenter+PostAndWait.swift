@@ -26,7 +26,7 @@ extension NotifyCenter {
     // Whoever waits for the caller's own call is blocked by this wait too.
     let caller: WorkEntry? = call?.countedWork
     let receipt: Receipt = .init(waiter: caller?.turnTaker, blockedWork: caller?.dependents ?? []) {
-      call?.isFinished == false
+      [weak call] in call?.isFinished == false
     }
     let done: Latch = .init()
     dispatcher.post(topic, payload, from: sender, receipt: receipt)

@@ -51,13 +51,11 @@ extension Dispatcher {
       mailbox: mailbox,
       work: work
     )
-    call.hasBlock = mailbox?.admit() != false && lane.takesBlocks
     if let pause = mailbox?.buffering.debounce {
       call.deadline = pause.after(scheduler.timers.clock.now).uptimeNanoseconds
     }
+    if mailbox == nil, lane.takesBlocks { (call.hasBlock, post.unsubmitted) = (true, call) }
     let isNewBacklog: Bool = lane.add(call)
-    if call.hasBlock { post.unsubmitted = call }
-    if mailbox != nil { post.submitBlock() }
     if isNewBacklog { reportBacklog(at: registration, &post) }
   }
 

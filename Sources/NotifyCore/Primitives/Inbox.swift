@@ -59,6 +59,9 @@ struct Inbox<Element>: ~Copyable, Sendable {
     }
   }
 
+  /// Begins a consumer's turn, and returns whether the inbox was idle.
+  func becomeBusy() -> Bool { head.replace(Self.idle, with: Self.busy) }
+
   /// Ends the consumer's turn, unless something is waiting.
   func becomeIdleIfEmpty() -> Bool { head.replace(Self.busy, with: Self.idle) || !isBusy }
 

@@ -38,7 +38,9 @@ struct WorkEntry {
   var turnTaker: ObjectIdentifier?
 
   /// The work of those who can't go on until it is done.
-  var dependents: [WorkCount] { (receipt?.blockedWork ?? []) + [count] }
+  var dependents: [WorkCount] {
+    (receipt?.blockedWork.filter { $0 !== count && !$0.isFinished } ?? []) + [count]
+  }
 
   func leave() {
     receipt?.leave(turnTaker)

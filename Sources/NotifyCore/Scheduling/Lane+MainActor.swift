@@ -39,13 +39,13 @@ extension Lane {
       }
       return nil
     }
-    if !passed.isEmpty { update(after: .restoration(passed)) { _ in } }
+    if !passed.isEmpty { change { $0.restore(passed) } }
   }
 
   /// It never rests: the block or task that these calls were waiting for is still to come.
   private func runEarly(_ takeNext: (inout Line) -> Call?) {
     while let call = update(thenResting: false, takeNext) {
-      if call.hasBlock { earlyCount.add(1) }
+      earlyCount.add(1)
       call.runHere(isInCallersCode: true)
       call.conclude()
     }

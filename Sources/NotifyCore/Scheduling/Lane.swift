@@ -1,5 +1,6 @@
 // A post leaves its call in the lane's inbox, which takes no lock. Whoever has the lock moves it from
-// there into the line.
+// there into the line. A call that may replace another is put in under the lock, so that each poster
+// does its own dropping.
 //
 // On a queue, each call has a block, so that it keeps its place among the poster's own blocks. A call
 // with none runs as soon as it is first in line.
@@ -28,11 +29,17 @@ final class Lane: Sendable {
     init(_ actor: (any Actor)?) { self.actor = actor }
   }
 
+  /// What is started to look at the line.
+  private enum Wake {
+    case block
+    case task(Urgency)
+  }
+
   let executor: Executor
   let timers: Timers
   /// The calls that have not started, apart from tasks behind earlier tasks.
   let backlog: Backlog = .init()
-  /// Calls that the main thread has run ahead of their blocks, since a block last ran.
+  /// Calls that the main thread has run outside the main queue's turn, since a block last ran.
   let earlyCount: AtomicCounter = .init()
   private let inbox: Inbox<Line.Message> = .init()
   private let line: Locked<Line> = .init(Line())
@@ -63,11 +70,18 @@ final class Lane: Sendable {
     }
   }
 
-  /// Queues `call`, and returns whether that made a backlog. If it has a block, the caller submits
+  /// Queues `call`, and returns whether that made a backlog. If it came with a block, the caller submits
   /// that, or the block of a later call.
   func add(_ call: Call) -> Bool {
     let isNewBacklog: Bool = backlog.add()
-    if call.hasBlock, call.run == nil {
+    if let mailbox = call.mailbox, mailbox.buffering.waitingCallLimit != nil || takesBlocks {
+      let dropped: [Call] = change { line in
+        line.add(call, through: mailbox)
+        call.hasBlock = takesBlocks && mailbox.claimBlock(for: call, in: line)
+      }
+      if call.hasBlock { submit(call) }
+      for call in dropped { call.conclude() }
+    } else if call.hasBlock, call.run == nil {
       _ = inbox.push(.call(call))
     } else {
       send(.call(call), call)
@@ -105,17 +119,17 @@ final class Lane: Sendable {
   }
 
   func releaseTimedCalls(dueBy time: UInt64) {
-    var dropped: [Call] = []
+    let dropped: [Call] = change { $0.releaseTimedCalls(dueBy: time) }
     // This may be the timers' queue, where no payload may be freed.
-    update(after: .time(time)) { swap(&dropped, &$0.dropped) }
-    if !dropped.isEmpty {
-      DispatchQueue.global().async { [dropped] in for call in dropped { call.conclude() } }
-    }
+    if !dropped.isEmpty { DispatchQueue.global().async { for call in dropped { call.conclude() } } }
   }
 
   /// Cancels the running call of a registration that has ended, and lets its others be skipped.
   func close(_ mailbox: Mailbox) {
-    if let running = update(after: .end(mailbox), { _ in mailbox.running }) { cancel(running) }
+    var running: Call?
+    let dropped: [Call] = change { running = mailbox.close(in: &$0) }
+    for call in dropped { call.conclude() }
+    if let running { cancel(running) }
   }
 
   /// Cancels the task in which `call` runs, unless the call has finished.
@@ -127,64 +141,65 @@ final class Lane: Sendable {
     }?.cancel()
   }
 
-  /// Changes the line, after moving in what the inbox has.
+  /// Takes calls from the line or looks at it, after moving in what the inbox has.
   @discardableResult
   func update<Result>(thenResting rests: Bool = true, _ body: (inout Line) -> Result) -> Result {
-    var aftermath: Aftermath = ([], nil)
+    var wake: Wake?
     let result: Result = line.withLock { line in
-      line.receive(from: inbox, of: self)
-      defer { aftermath = conclude(&line, resting: rests) }
+      line.receive(from: inbox)
+      defer { if rests { wake = rest(&line) } }
       return body(&line)
     }
-    perform(aftermath)
+    perform(wake)
     return result
   }
 
-  /// Has the line take `message` now.
-  func update<Result>(after message: Line.Message, _ body: (inout Line) -> Result) -> Result {
-    update(thenResting: inbox.push(message), body)
+  /// Adds calls to the line. Returns those that this has dropped, for the caller to conclude.
+  @discardableResult
+  func change(_ body: (inout Line) -> Void) -> [Call] {
+    var (dropped, wake): ([Call], Wake?) = ([], nil)
+    line.withLock { line in
+      let wasIdle: Bool = inbox.becomeBusy()
+      line.receive(from: inbox)
+      body(&line)
+      line.timetable.updateAlarm(of: self)
+      swap(&dropped, &line.dropped)
+      if wasIdle { wake = rest(&line) }
+    }
+    perform(wake)
+    return dropped
   }
-
-  /// What is left to do after unlocking.
-  private typealias Aftermath = (dropped: [Call], waitingForWake: Call?)
 
   /// Leaves a message without waiting for the lock.
   private func send(_ message: Line.Message, _ call: Call) {
-    let wasIdle: Bool = inbox.push(message)
-    // A buffer drops its oldest now, in case the lane is stalled.
-    guard wasIdle || call.mailbox?.buffering.waitingCallLimit != nil else { return }
-    let aftermath: Aftermath? = line.withLockIfFree { line in
-      line.receive(from: inbox, of: self)
-      return conclude(&line, resting: wasIdle)
+    guard inbox.push(message) else { return }
+    let found: Wake?? = line.withLockIfFree { line in
+      line.receive(from: inbox)
+      return rest(&line)
     }
-    perform(aftermath ?? ([], wasIdle ? call : nil))
+    perform(found ?? wake(for: call))
   }
 
-  private func conclude(_ line: inout Line, resting: Bool) -> Aftermath {
-    var aftermath: Aftermath = ([], resting ? rest(&line) : nil)
-    swap(&aftermath.dropped, &line.dropped)
-    return aftermath
+  /// Nil if someone is draining the line, or it has nothing to do. It doesn't take in more calls, or
+  /// steady posts could keep it here for good.
+  private func rest(_ line: inout Line) -> Wake? {
+    guard !line.isDraining else { return nil }
+    let due: Call? = line.firstDue()
+    return due == nil && inbox.becomeIdleIfEmpty() ? nil : wake(for: due)
   }
 
-  /// Returns a call that is due, if nobody is draining the line.
-  private func rest(_ line: inout Line) -> Call? {
-    while !line.isDraining {
-      if let call = line.firstDue() { return call }
-      if inbox.becomeIdleIfEmpty() { break }
-      line.receive(from: inbox, of: self)
-    }
-    return nil
-  }
-
-  private func perform(_ aftermath: Aftermath) {
-    if let call = aftermath.waitingForWake { wake(for: call) }
-    for call in aftermath.dropped { call.conclude() }
-  }
-
-  private func wake(for call: Call) {
+  private func wake(for call: Call?) -> Wake {
     switch executor {
-    case .main where !call.needsTask, .dispatch, .operations: submit(nil)
-    case .main, .actor, .tasks: startTask(call.context.priority, through: nil)
+    case .main where call?.needsTask != true, .dispatch, .operations: .block
+    case .main, .actor, .tasks: .task(call?.context.priority ?? .current)
+    }
+  }
+
+  private func perform(_ wake: Wake?) {
+    switch wake {
+    case .block: submit(nil)
+    case .task(let priority): startTask(priority, through: nil)
+    case nil: break
     }
   }
 }

@@ -34,26 +34,31 @@ final class LaneDirectory: Sendable {
 
   private let state: Locked<State> = .init(State())
 
-  /// Releasing an entry under the lock is harmless: one that nobody else holds has no calls.
   func entry<Entry: AnyObject>(
     for key: Key,
     where isCurrent: (Entry) -> Bool = { _ in true },
     orMake make: () -> Entry
   ) -> Entry {
-    state.withLock { state in
-      if let known = state.listings[key]?.entry as? Entry, isCurrent(known) { return known }
-      if state.listings.count > 2 * state.countAfterPruning + 16 { Self.prune(&state) }
+    let (entry, hasDoubled): (Entry, Bool) = state.withLock { state in
+      if let known = state.listings[key]?.entry as? Entry, isCurrent(known) {
+        return (known, false)
+      }
       let made: Entry = make()
       state.listings[key] = Listing(entry: made)
-      return made
+      return (made, state.listings.count > 2 * state.countAfterPruning + 16)
     }
+    if hasDoubled { prune() }
+    return entry
   }
 
   /// Forgets the entries that are gone.
-  func prune() { state.withLock(Self.prune) }
-
-  private static func prune(_ state: inout State) {
-    state.listings = state.listings.filter { $0.value.entry != nil }
-    state.countAfterPruning = state.listings.count
+  func prune() {
+    // Returned, since looking at a lane takes a reference, which may be the last to the user's queue.
+    _ = state.withLock { state -> [AnyObject] in
+      let living: [AnyObject] = state.listings.values.compactMap(\.entry)
+      state.listings = state.listings.filter { $0.value.entry != nil }
+      state.countAfterPruning = living.count
+      return living
+    }
   }
 }

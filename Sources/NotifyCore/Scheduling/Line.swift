@@ -6,12 +6,6 @@ struct Line {
     /// A task takes its post's place, ahead of its turn in its list.
     case reservation(Call)
     case call(Call)
-    /// Timed calls are due, up to this deadline.
-    case time(UInt64)
-    /// The mailbox's registration has ended.
-    case end(Mailbox)
-    /// Calls that were passed are back.
-    case restoration([Call])
   }
 
   private(set) var lastPlace: UInt64 = 0
@@ -19,36 +13,33 @@ struct Line {
   /// The furthest place of a call that has started.
   private(set) var startedThrough: UInt64 = 0
   /// The furthest place whose block has started.
-  private var dueThrough: UInt64 = 0
+  private(set) var dueThrough: UInt64 = 0
   /// Whether a block or a task is taking calls. There is one at a time.
   private(set) var isDraining: Bool = false
   /// How many calls have finished that could be cancelled.
   private(set) var finishedCount: Int = 0
   var timetable: Timetable = .init()
-  /// Calls for whoever unlocks to finish.
+  /// Calls for whoever has dropped them to conclude, after unlocking.
   var dropped: [Call] = []
   private var calls: LazyHeap<Call> = .init { $0.state == .inLine }
   private var arrivals: Deque<Message> = .init()
   /// Made when a main-actor post first asks, and kept until the line is empty.
   private var index: RecipientIndex?
 
-  mutating func receive(from inbox: borrowing Inbox<Message>, of lane: Lane) {
+  mutating func receive(from inbox: borrowing Inbox<Message>) {
     guard !inbox.isEmpty else { return }
     arrivals.append(from: inbox)
     while let message = arrivals.popFirst() {
       switch message {
       case .reservation(let call): givePlace(to: call)
-      case .call(let call):
-        givePlace(to: call)
-        if let mailbox = call.mailbox { mailbox.receive(call, in: &self) } else { add(call) }
-      case .time(let time): releaseTimedCalls(dueBy: time)
-      case .end(let mailbox): mailbox.close(in: &self)
-      case .restoration(let passed):
-        for call in passed where call.state == .inLine { calls.insert(call, at: call.place) }
-        index = nil
+      case .call(let call): add(call, through: call.mailbox)
       }
     }
-    timetable.updateAlarm(of: lane)
+  }
+
+  mutating func add(_ call: Call, through mailbox: Mailbox?) {
+    givePlace(to: call)
+    if let mailbox { mailbox.receive(call, in: &self) } else { add(call) }
   }
 
   mutating func add(_ call: Call) {
@@ -119,6 +110,11 @@ struct Line {
 
   /// Hides the first call from `first`, until it is restored.
   mutating func passFirst() { calls.removeFirst() }
+
+  mutating func restore(_ passed: [Call]) {
+    for call in passed where call.state == .inLine { calls.insert(call, at: call.place) }
+    index = nil
+  }
 
   /// A post disregards what other threads have queued since it began, but not what the main actor has.
   func widen(_ horizon: UInt64) -> UInt64 { max(horizon, lastPlaceFromMainActor) }

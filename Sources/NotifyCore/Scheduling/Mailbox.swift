@@ -8,20 +8,24 @@ final class Mailbox: @unchecked Sendable {
   let buffering: Buffering
   let droppedCount: AtomicCounter = .init()
   private let isAsync: Bool
-  /// The calls that a newcomer could wait behind or replace.
-  private let occupancy: AtomicCounter = .init()
+  /// The place of its last call that had a block.
+  private var blockPlace: UInt64 = 0
   private var timed: Call?
   private var waiting: Deque<Call> = .init()
-  private(set) var running: Call?
+  private var running: Call?
 
   init(_ buffering: Buffering, isAsync: Bool) {
     (self.buffering, self.isAsync) = (buffering, isAsync)
   }
 
-  /// Counts a new call, and returns whether it will likely join the line as one more.
-  func admit() -> Bool {
-    occupancy.add(1) <= (isAsync ? 1 : buffering.waitingCallLimit ?? .max)
-      && buffering.debounce == nil
+  /// Whether a call that has just come needs a block. One that replaces another goes with an earlier
+  /// block if that has yet to start, so that a stalled queue doesn't collect them.
+  func claimBlock(for call: Call, in line: borrowing Line) -> Bool {
+    guard call.state == .inLine, line.dropped.isEmpty || blockPlace <= line.dueThrough else {
+      return false
+    }
+    blockPlace = call.place
+    return true
   }
 
   func receive(_ call: Call, in line: inout Line) {
@@ -62,22 +66,23 @@ final class Mailbox: @unchecked Sendable {
   func noteStart(of call: Call) {
     guard waiting.first === call else { return }
     _ = waiting.popFirst()
-    if isAsync, !call.registration.hasEnded { running = call } else { occupancy.add(-1) }
+    if isAsync, !call.registration.hasEnded { running = call }
   }
 
   func noteFinish(of call: Call, in line: inout Line) {
     guard running === call else { return }
     running = nil
-    occupancy.add(-1)
     offerFirst(to: &line)
   }
 
-  /// Sends every call into the line, where it will be skipped and its payload released.
-  func close(in line: inout Line) {
+  /// Sends every call into the line, where it will be skipped and its payload released. Returns the
+  /// one that is running.
+  func close(in line: inout Line) -> Call? {
     if let timed { release(timed, in: &line) }
     while let call = waiting.popFirst() {
       if call.state == .held { line.add(call) }
     }
+    return running
   }
 
   private func offerFirst(to line: inout Line) {
@@ -91,7 +96,6 @@ final class Mailbox: @unchecked Sendable {
 
   /// A flush that waits for `call` goes on to wait for `heir`.
   private func drop(_ call: Call, for heir: Call?, in line: inout Line) {
-    occupancy.add(-1)
     line.drop(call)
     guard let heir, let count = call.work?.count else { return }
     if heir.inheritedWork.isEmpty {

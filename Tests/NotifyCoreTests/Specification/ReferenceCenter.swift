@@ -278,8 +278,6 @@ final class ReferenceCenter {
 
   private func replace(_ call: Call, with heir: Call) {
     heir.waits.formUnion(call.waits)
-    // A call that never runs may be dropped by the task that is on its way to the actor.
-    if case .actor = call.entry.lane { placesReached[call.delivery.label]?.insert(.pool) }
     remove(call)
   }
 
@@ -329,7 +327,8 @@ final class ReferenceCenter {
     let isSkipped = entry.observer.taskName != nil && call.delivery.skipsTasks
     // A post runs the current version of a task, at the same turn in the list.
     if !isSkipped, entry.current !== entry, !entry.current.hasEnded {
-      (call.entry, call.place) = (entry.current, next())
+      if entry.current.lane != entry.lane { call.place = next() }
+      call.entry = entry.current
       placesReached[call.delivery.label]?.insert(call.entry.lane)
       return true
     }

@@ -98,13 +98,7 @@ final class Stage: Sendable {
     settlePool()
   }
 
-  func settlePool() {
-    wait(for: "the pool") { haveComeToRest([.pool]) }
-    // A post that found a lane's lock taken has left its alarm to be set.
-    for lane in lanes.values.map(\.lane) + [center.dispatcher.scheduler.mainLane] {
-      lane.update(thenResting: false) { _ in }
-    }
-  }
+  func settlePool() { wait(for: "the pool") { haveComeToRest([.pool]) } }
 
   /// Lets everything run from now on.
   func open() {

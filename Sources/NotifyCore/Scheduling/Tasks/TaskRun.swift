@@ -65,6 +65,7 @@ final class TaskRun: @unchecked Sendable {
     var contents: Call.Contents = call.contents
     contents.payload = payload
     replacement = Call(of: task, in: lane, contents, call.context, call.sticky, run: self)
+    if lane === call.lane { replacement?.place = call.place }
   }
 
   /// Ends a task's turn. Returns the work of the runs that have ended with it, for the caller to leave.
