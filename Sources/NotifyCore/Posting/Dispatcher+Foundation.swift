@@ -73,6 +73,7 @@ extension Dispatcher {
     let event: NotifyEvent = .init(key, notification: notification, sender: sender)
     let options: PostOptions = .init(senderKey: sender.key, isFoundationStyle: true, reach: reach)
     asPost(to: key) { deliver(event, to: key, options, on: $0) }
+    MainChores.runIfOverdue()
   }
 }
 

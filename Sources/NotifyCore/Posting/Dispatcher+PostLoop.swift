@@ -32,6 +32,7 @@ extension Dispatcher {
       registration.withCurrentVersion { offer(event, to: $0, &post) }
     }
     post.end()
+    MainChores.runIfOverdue()
   }
 
   @inline(__always)

@@ -115,6 +115,7 @@ final class Dispatcher: Sendable {
       )
     }
     let options: PostOptions = .init(senderKey: SenderKey(sender), receipt: receipt)
+    defer { MainChores.runIfOverdue() }
     guard !isSticky else { return postSticky(event, as: event.withoutSender, to: key, options) }
     asPost(to: key) { deliver(event, to: key, options, on: $0) }
   }

@@ -71,7 +71,7 @@ struct Post: ~Copyable {
   /// Call it when every registration has had the post.
   @inline(__always)
   mutating func end() {
-    if context != nil { endQueueing() }
+    if context != nil || cachedEvent != nil { endQueueing() }
   }
 
   @inline(never)
@@ -79,5 +79,6 @@ struct Post: ~Copyable {
     submitBlock()
     if case .queued(let run) = namedTasks { run.seal() }
     if case .queued(let run) = wildcardTasks { run.seal() }
+    MainChores.runIfOverdue()
   }
 }

@@ -32,7 +32,8 @@ enum MainChores {
     while !waiting.isEmpty, MainQueue.isCurrent { runWaiting() }
   }
 
-  /// The same, if so many wait that the main queue can't be counted on.
+  /// The same, if so many wait that the main queue can't be counted on. Whatever may leave a chore
+  /// calls this: a write, and a post that has an event or queues a call.
   @inline(__always)
   static func runIfOverdue() {
     if count.value > 1_024 { runIfOnMainActor() }

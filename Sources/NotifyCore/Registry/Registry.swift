@@ -61,7 +61,6 @@ final class Registry: Sendable {
   @inline(__always)
   func notePost() {
     if awaitsUse.value { reclaimer?.noteUse() }
-    MainChores.runIfOverdue()
   }
 
   /// Takes a spent `once` out of posts' way, and removes one that has ended. It never waits.
