@@ -186,26 +186,18 @@ import Testing
     }
   }
 
-  @Test(arguments: 1...10)
-  func indexedSetHoldsWhatASetDoes(seed: UInt64) {
-    var generator = SeededGenerator(seed: seed)
-    final class Member: IndexedElement {
-      let id: Int
-      var indexInSet = 0
-      init(_ id: Int) { self.id = id }
-    }
-    let items = (0..<30).map(Member.init)
-    var (set, model) = (IndexedSet<Member>(), Set<Int>())
-    for _ in 0..<300 {
-      let id = Int.random(in: items.indices, using: &generator)
-      if Bool.random(using: &generator) {
-        if model.insert(id).inserted { set.insert(items[id]) }
-      } else {
-        model.remove(id)
-        set.remove(items[id])
+  @Test func referringObjectOwnsItsReferenceApartFromItsFlags() {
+    let freed = Log<String>()
+    do {
+      let object = ReferringObject<Probe>(flags: 1)
+      for name in ["first", "second"] {
+        _ = object.withReference { $0.exchange(Probe(name, log: freed)) }
       }
-      #expect(set.elements.map(\.id).sorted() == model.sorted())
+      #expect(object.insertFlags(2) == 1 && object.withReference { $0.load() } != nil)
+      #expect(freed.values == ["first"])
+      withExtendedLifetime(object) {}
     }
+    #expect(freed.values == ["first", "second"])
   }
 
   @Test func weakKeyTableForgetsDeadKeysAndKeepsTheLiving() {

@@ -1,12 +1,7 @@
 /// The line of the user's code that added an observer.
 struct SourceLocation: Sendable, Equatable, CustomStringConvertible {
-  let fileID: StaticString
+  let fileID: FileName
   let line: UInt32
-
-  init(_ fileID: StaticString, _ line: UInt) {
-    self.fileID = fileID
-    self.line = UInt32(clamping: line)
-  }
 
   static func == (left: SourceLocation, right: SourceLocation) -> Bool {
     left.line == right.line && left.fileID.description == right.fileID.description
@@ -14,4 +9,10 @@ struct SourceLocation: Sendable, Equatable, CustomStringConvertible {
 
   /// Line zero is a call through one of Foundation's exact signatures.
   var description: String { line == 0 ? "an unknown line" : "\(fileID):\(line)" }
+}
+
+extension SourceLocation {
+  init(_ fileID: StaticString, _ line: UInt) {
+    self.init(fileID: FileName(fileID), line: UInt32(clamping: line))
+  }
 }

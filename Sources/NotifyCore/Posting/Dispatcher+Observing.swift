@@ -89,7 +89,7 @@ extension Dispatcher {
     let needsMailbox: Bool = task == nil && !traits.isDisjoint(with: [.async, .buffered])
     let mailbox: Mailbox? = needsMailbox ? Mailbox(buffering, isAsync: isAsync) : nil
     extras.route = lane.map { Route(to: $0, through: mailbox) }
-    registration.taskSettings = task
+    registration.links = task.map { Registration.Links(task: $0) }
     return registration
   }
 

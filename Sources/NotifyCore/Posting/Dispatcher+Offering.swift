@@ -127,8 +127,8 @@ extension Dispatcher {
     _ post: inout Post
   ) {
     let task: TaskSettings? = registration.task
-    if let queue = task?.queue, case .stopped = post[queue] { return }
-    guard canRunNow(registration, in: task?.queue, &post) else {
+    if let task, case .stopped = post[listOf: task] { return }
+    guard canRunNow(registration, as: task, &post) else {
       return enqueue(payload, for: registration, sticky, &post)
     }
     post.submitBlock()
@@ -139,7 +139,7 @@ extension Dispatcher {
         offerToSuccessor(post.event(of: payload), of: registration, &post)
       }
     case .failed(let error):
-      if let task, task.stopsList { post[task.queue] = .stopped }
+      if let task, task.stopsList { post[listOf: task] = .stopped }
       post.options.receipt?.noteHandled()
       registration.fail(with: error, post.key, post.options.receipt, self)
     }
@@ -148,16 +148,16 @@ extension Dispatcher {
   @inline(__always)
   private func canRunNow(
     _ registration: Registration,
-    in queue: TaskQueue?,
+    as task: TaskSettings?,
     _ post: inout Post
   ) -> Bool {
-    if let queue, case .queued = post[queue] { return false }
+    if let task, case .queued = post[listOf: task] { return false }
     guard !registration.traits.contains(.neverInline),
       !registration.isOnMainActor || (post.isOnMainActor && isClearOnMainActor(registration, &post))
     else { return false }
-    guard let queue, case .notStarted = post[queue] else { return true }
-    guard !queue.runs.isHeld else { return false }
-    post[queue] = .runningInline
+    guard let task, case .notStarted = post[listOf: task] else { return true }
+    guard !task.queue.runs.isHeld else { return false }
+    post[listOf: task] = .runningInline
     return true
   }
 

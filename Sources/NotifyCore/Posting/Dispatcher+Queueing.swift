@@ -32,10 +32,10 @@ extension Dispatcher {
       contents.sender = post.isOnMainActor ? MainActorHold(sender) : sender
     }
     let context: CallContext = post.context ?? makeContext(for: registration, &post)
-    if let queue = registration.task?.queue {
+    if let task = registration.task {
       guard !registration.isKnownOrphaned() else { return }
       contents.event = post.event(of: payload)
-      let run: TaskRun = run(in: queue, startingAt: registration, &post)
+      let run: TaskRun = run(of: task, startingAt: registration, &post)
       return run.append(Call(of: registration, in: lane, contents, context, sticky, run: run))
     }
     let mailbox: Mailbox? = route?.mailbox
@@ -60,17 +60,15 @@ extension Dispatcher {
   }
 
   private func run(
-    in queue: TaskQueue,
-    startingAt task: Registration,
+    of task: TaskSettings,
+    startingAt registration: Registration,
     _ post: inout Post
   ) -> TaskRun {
-    if case .queued(let run) = post[queue] { return run }
-    let run: TaskRun = .init(
-      in: queue,
-      enterWork(behind: ObjectIdentifier(queue), for: task, &post)
-    )
-    post[queue] = .queued(run)
-    if run.begin() { reportBacklog(at: task, &post) }
+    if case .queued(let run) = post[listOf: task] { return run }
+    let work: WorkEntry = enterWork(behind: ObjectIdentifier(task.queue), for: registration, &post)
+    let run: TaskRun = .init(in: task.queue, work)
+    post[listOf: task] = .queued(run)
+    if run.begin() { reportBacklog(at: registration, &post) }
     return run
   }
 

@@ -32,9 +32,9 @@ struct Post: ~Copyable {
   }
 
   /// A post can meet two task lists: that of its name, and that of `.all`.
-  subscript(queue: TaskQueue) -> TaskProgress {
-    get { queue.key.isAll ? wildcardTasks : namedTasks }
-    set { if queue.key.isAll { wildcardTasks = newValue } else { namedTasks = newValue } }
+  subscript(listOf task: TaskSettings) -> TaskProgress {
+    get { task.isWildcard ? wildcardTasks : namedTasks }
+    set { if task.isWildcard { wildcardTasks = newValue } else { namedTasks = newValue } }
   }
 
   var isOnMainActor: Bool {

@@ -22,7 +22,7 @@ class ListElement: FlaggedObject, @unchecked Sendable {
   @exclusivity(unchecked) fileprivate final var nodeIndex: UInt32 = .max
 
   /// The count of uses is kept above the flags, which must stay below this.
-  private static var oneUse: UInt64 { 1 << 16 }
+  private static var oneUse: UInt64 { 1 << 32 }
 
   init(rank: Int, flags: UInt64 = 0) {
     self.rank = rank

@@ -1,8 +1,8 @@
 /// A registry's record of an object with which observations end: their owner, or the sender that
 /// they listen to. It decides who may hold the object, and so where it may be freed.
 ///
-/// Unchecked: the variables are guarded by the registry's lock.
-final class Owner: FlaggedObject, IndexedElement, @unchecked Sendable {
+/// Its atomic reference is the shared hold. Unchecked: `registrations` is guarded by the registry's lock.
+final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   /// How strictly an object belongs to the main actor.
   enum Binding: UInt64 {
     case none = 0
@@ -58,32 +58,18 @@ final class Owner: FlaggedObject, IndexedElement, @unchecked Sendable {
     }
   }
 
-  /// All who hold the object off the main actor share one reference, so that it shows when the program
-  /// has let go. Or each call would keep a released owner alive for the next.
-  fileprivate final class SharedHold: Sendable {
-    let hold: MainActorHold
-    let leaseCount: AtomicCounter = .init()
-    let isEndQueued: AtomicFlag = .init(false)
-
-    init(_ object: AnyObject) { hold = MainActorHold(object) }
-  }
-
   /// As a constant, it spares each read a check for exclusive access.
   private struct WeakReference: ~Copyable {
     weak var object: AnyObject?
   }
 
-  /// Set when there has been a `sharedHold`.
+  /// Set when there has been a shared hold.
   private static var heldFlag: UInt64 { 4 }
 
   /// Kept, since the weak reference is already nil in the object's `deinit`.
   let address: SenderKey
   private let reference: WeakReference
-  private let sharedHold: AtomicReference<SharedHold> = .init()
-  var indexInSet: Int = 0
-  /// Those that have been removed stay until they are half of it.
-  private var entries: [Registration] = []
-  private(set) var registrationCount: Int = 0
+  var registrations: OwnedRegistrations = .none
 
   init(_ object: AnyObject) {
     address = SenderKey(object)
@@ -92,6 +78,10 @@ final class Owner: FlaggedObject, IndexedElement, @unchecked Sendable {
   }
 
   var belongsToMainActor: Bool { flags & Binding.addedOnMainActor.rawValue != 0 }
+
+  func bind(_ binding: Binding) {
+    if flags & binding.rawValue != binding.rawValue { _ = insertFlags(binding.rawValue) }
+  }
 
   /// For a caller that holds an object at this address: whether that is the one.
   var isOfLivingObject: Bool { reference.object != nil }
@@ -143,14 +133,16 @@ final class Owner: FlaggedObject, IndexedElement, @unchecked Sendable {
 
   /// Ends the shared hold, unless someone has a lease on it. Call it on the main actor.
   @Sendable func endSharedHold() {
-    guard !sharedHold.isEmpty, let shared = sharedHold.load() else { return }
+    guard flags & Self.heldFlag != 0, let shared = sharedHold else { return }
     shared.isEndQueued.set(false)
-    if shared.leaseCount.value == 0 { _ = sharedHold.exchange(nil) }
+    if shared.leaseCount.value == 0 { _ = withReference { $0.exchange(nil) } }
   }
+
+  private var sharedHold: SharedHold? { withReference { $0.load() } }
 
   @inline(never)
   private func stateOfBoundObject(needsLease: Bool) -> State {
-    guard let shared = sharedHold.load() ?? (needsLease ? makeSharedHold() : nil) else {
+    guard let shared = sharedHold ?? (needsLease ? makeSharedHold() : nil) else {
       return needsLease ? .gone : reference.object.map { .alive(.plain($0)) } ?? .gone
     }
     let lease: Lease = .init(on: shared, of: self)
@@ -162,28 +154,16 @@ final class Owner: FlaggedObject, IndexedElement, @unchecked Sendable {
   private func makeSharedHold() -> SharedHold? {
     guard let made = reference.object.map(SharedHold.init) else { return nil }
     _ = insertFlags(Self.heldFlag)
-    return sharedHold.replace(nil, with: made) ? made : sharedHold.load() ?? made
+    return withReference { $0.replace(nil, with: made) } ? made : sharedHold ?? made
   }
 }
 
-// Under the registry's lock.
-extension Owner {
-  var registrations: [Registration] { entries.filter { !$0.isRemoved } }
+/// All who hold an object of the main actor's elsewhere share one reference, so that it shows when the program
+/// has let go. Or each call would keep a released owner alive for the next.
+final class SharedHold: Sendable {
+  let hold: MainActorHold
+  let leaseCount: AtomicCounter = .init()
+  let isEndQueued: AtomicFlag = .init(false)
 
-  func bind(_ binding: Binding) {
-    if flags & binding.rawValue != binding.rawValue { _ = insertFlags(binding.rawValue) }
-  }
-
-  func add(_ registration: Registration) {
-    if entries.isEmpty { entries.reserveCapacity(2) }
-    entries.append(registration)
-    registrationCount += 1
-  }
-
-  /// Notes that one of its registrations has been removed.
-  func noteRemoval() {
-    registrationCount -= 1
-    assert(registrationCount >= 0, "A registration was removed twice.")
-    if 2 * registrationCount < entries.count { entries = registrations }
-  }
+  init(_ object: AnyObject) { hold = MainActorHold(object) }
 }

@@ -6,21 +6,23 @@ struct Lifespan {
   var isOfMainActor: Bool = false
 }
 
-/// A registry's `Owner` records, by address and by where the sweep may look at them.
+/// A registry's `Owner` records, by address.
 ///
 /// A dead object's record stays at its address until another object takes that. So an owner can
 /// still remove its own registrations from its `deinit`.
 struct OwnerTable {
   private var byAddress: [SenderKey: Owner] = [:]
-  private var unbound: IndexedSet<Owner> = .init()
-  private var ofMainActor: IndexedSet<Owner> = .init()
+  /// Dead objects' records whose address has been taken. Empty ones stay until they are half of all.
+  private var displaced: [Owner] = []
+  private(set) var counts: (unbound: Int, ofMainActor: Int) = (0, 0)
 
-  var isEmpty: Bool { unbound.elements.isEmpty && ofMainActor.elements.isEmpty }
+  var isEmpty: Bool { counts == (0, 0) }
 
   subscript(address: SenderKey) -> Owner? { byAddress[address] }
 
   func records(ofMainActor isBound: Bool) -> [Owner] {
-    isBound ? ofMainActor.elements : unbound.elements
+    guard (isBound ? counts.ofMainActor : counts.unbound) > 0 else { return [] }
+    return (byAddress.values + displaced).filter { $0.belongsToMainActor == isBound }
   }
 
   /// Gives `registration` the records of its owner and its sender.
@@ -29,14 +31,15 @@ struct OwnerTable {
       let binding: Owner.Binding =
         lifespan.isOfMainActor ? .mainActorHandler : isOnMainActor ? .addedOnMainActor : .none
       registration.storedOwner = StoredReference(record(of: object, binding))
-      registration.owner?.add(registration)
+      registration.owner?.registrations.add(registration)
     }
     if let object = lifespan.sender {
       // A stream captures nothing of the user's, and its end must not wait for the main queue.
       let isBound: Bool =
         lifespan.isOfMainActor || (isOnMainActor && !registration.traits.contains(.awaitsEnd))
-      registration.sender = record(of: object, isBound ? .addedOnMainActor : .none)
-      if registration.sender !== registration.owner { registration.sender?.add(registration) }
+      let sender: Owner = record(of: object, isBound ? .addedOnMainActor : .none)
+      registration.links = Registration.Links(sender: sender)
+      if sender !== registration.owner { sender.registrations.add(registration) }
     }
   }
 
@@ -46,26 +49,29 @@ struct OwnerTable {
   }
 
   private mutating func record(of object: AnyObject, _ binding: Owner.Binding) -> Owner {
-    var known: Owner? = byAddress[SenderKey(object)]
-    if known?.isOfLivingObject == false { known = nil }
-    let record: Owner = known ?? Owner(object)
-    if known == nil { byAddress[record.address] = record }
-    if record.belongsToMainActor {
-      record.bind(binding)
-    } else if binding != .none, !(object is any Actor) {
-      unbound.remove(record)
-      record.bind(binding)
-      ofMainActor.insert(record)
-    } else if known == nil {
-      unbound.insert(record)
+    let record: Owner
+    if let known = byAddress[SenderKey(object)], known.isOfLivingObject {
+      record = known
+    } else {
+      record = Owner(object)
+      if let dead = byAddress.updateValue(record, forKey: record.address) { displaced.append(dead) }
+      counts.unbound += 1
     }
+    if !record.belongsToMainActor {
+      guard binding != .none, !(object is any Actor) else { return record }
+      counts = (counts.unbound - 1, counts.ofMainActor + 1)
+    }
+    record.bind(binding)
     return record
   }
 
   private mutating func noteRemoval(from record: Owner) {
-    record.noteRemoval()
-    guard record.registrationCount == 0 else { return }
-    if record.belongsToMainActor { ofMainActor.remove(record) } else { unbound.remove(record) }
+    record.registrations.noteRemoval()
+    guard record.registrations.count == 0 else { return }
+    if record.belongsToMainActor { counts.ofMainActor -= 1 } else { counts.unbound -= 1 }
     if byAddress[record.address] === record { byAddress.removeAndShrink(record.address) }
+    if displaced.count > 2 * (counts.unbound + counts.ofMainActor) {
+      displaced = displaced.filter { $0.registrations.count > 0 }
+    }
   }
 }

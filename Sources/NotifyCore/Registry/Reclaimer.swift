@@ -131,57 +131,58 @@ final class Reclaimer: @unchecked Sendable {
 
   private func sweepInBackgroundIfWanted() {
     guard backgroundSweep.isWanted.set(false) else { return }
-    var position: Int = .max
-    while position > 0 { position = sweepStep(below: position, onMainActor: false) }
+    var records: ArraySlice<Owner> = beginSweep(onMainActor: false)
+    while !records.isEmpty { records = sweepStep(records, onMainActor: false) }
     if registry?.bridge != nil { FoundationTokens.shared.prune() }
   }
 
   private func sweepOnMainActorSoon() {
-    guard let registry, registry.withState({ state, _ in state.ownerCounts.ofMainActor > 0 }) else {
+    guard let registry, registry.withState({ state, _ in state.owners.counts.ofMainActor > 0 })
+    else {
       return
     }
     // Counted first, so that whoever shares it waits for it. With no handler on the main actor, nothing
     // says that this program runs its main queue.
     let work: WorkCount? = registry.hasHadMainActorHandler.value ? handOvers.enter() : nil
     guard mainSweep.isWanted.set(true) else { return work?.leave() ?? () }
-    // The first step is a chore of its own, and so behind those that may yet let an owner go.
+    // Each step is a chore of its own, and so behind those that may yet let an owner go.
     MainChores.add { [self] in
       mainSweep.isWanted.set(false)
-      sweepOnMainActor(below: .max, thenLeaving: work)
+      sweepOnMainActor(beginSweep(onMainActor: true), thenLeaving: work)
     }
   }
 
   /// In short steps, between which the main actor does its other work.
-  private func sweepOnMainActor(below end: Int, thenLeaving work: WorkCount?) {
-    guard end > 0 else { return endHandOver(work) }
+  private func sweepOnMainActor(_ records: ArraySlice<Owner>, thenLeaving work: WorkCount?) {
+    guard !records.isEmpty else { return endHandOver(work) }
     MainChores.add { [self] in
-      sweepOnMainActor(below: sweepStep(below: end, onMainActor: true), thenLeaving: work)
+      sweepOnMainActor(sweepStep(records, onMainActor: true), thenLeaving: work)
     }
   }
 
-  /// Checks some of the records below `end`, and returns where to go on. It walks backwards, so a
-  /// removal moves in a record that has had its turn.
-  private func sweepStep(below end: Int, onMainActor: Bool) -> Int {
-    guard let registry else { return 0 }
-    let sweep: Sweep = onMainActor ? mainSweep : backgroundSweep
-    var (start, dead): (Int, [Owner]) = registry.withState { state, _ in
-      let records: ArraySlice<Owner> = state.owners.records(ofMainActor: onMainActor)
-        .prefix(end).suffix(Self.checksPerStep)
-      // All count as survivors for now, or each write meanwhile would ask for another sweep.
-      _ = sweep.survivors.raise(to: Int64(records.endIndex))
-      return (records.startIndex, records.map { $0 })
+  private func beginSweep(onMainActor: Bool) -> ArraySlice<Owner> {
+    let records: [Owner] =
+      registry?.withState { state, _ in state.owners.records(ofMainActor: onMainActor) } ?? []
+    // All count as survivors until they are found dead, or each write would ask for another sweep.
+    _ = (onMainActor ? mainSweep : backgroundSweep).survivors.update { _ in Int64(records.count) }
+    return records[...]
+  }
+
+  /// Checks the first few of `records`, and returns the rest.
+  private func sweepStep(_ records: ArraySlice<Owner>, onMainActor: Bool) -> ArraySlice<Owner> {
+    let dead: [Owner] = records.prefix(Self.checksPerStep).filter { record in
+      if onMainActor { record.endSharedHold() }
+      return record.isGone(for: .center)
     }
-    if onMainActor { for record in dead { record.endSharedHold() } }
-    dead.removeAll { !$0.isGone(for: .center) }
-    registry.withState { state, afterUnlock in
-      for orphan in dead.lazy.flatMap(\.registrations) {
+    registry?.withState { state, afterUnlock in
+      for orphan in dead.lazy.flatMap(\.registrations.all) {
         state.remove(orphan, bySweep: true, afterUnlock: &afterUnlock)
       }
-      guard start == 0 else { return }
-      let count: Int = state.owners.records(ofMainActor: onMainActor).count
-      _ = sweep.survivors.update { _ in Int64(count) }
     }
-    return start
+    _ = (onMainActor ? mainSweep : backgroundSweep).survivors.update {
+      max(0, $0 - Int64(dead.count))
+    }
+    return records.dropFirst(Self.checksPerStep)
   }
 
   private func endHandOver(_ work: WorkCount?) {

@@ -30,6 +30,19 @@ final class Registration: ListElement, @unchecked Sendable {
     var observer: UnretainedExistential?
   }
 
+  /// What few registrations have, and may be read without a use. It holds nothing of the user's.
+  final class Links {
+    let sender: Owner?
+    /// What the layer above keeps for a task.
+    let task: AnyObject?
+    /// Shared with the registrations that this one replaces, and that replace it.
+    let versions: Versions?
+
+    init(sender: Owner? = nil, task: AnyObject? = nil, versions: Versions? = nil) {
+      (self.sender, self.task, self.versions) = (sender, task, versions)
+    }
+  }
+
   struct Traits: OptionSet {
     static var once: Traits { Traits(rawValue: 1) }
     static var async: Traits { Traits(rawValue: 2) }
@@ -55,23 +68,20 @@ final class Registration: ListElement, @unchecked Sendable {
     /// It needs more than a call of its closure.
     static var indirect: UInt64 { 32 }
     static var all: UInt64 { 63 }
+    // Above the flags, to save a word.
+    static var traitsShift: UInt64 { 8 }
+    static var roleShift: UInt64 { 16 }
   }
 
   // In the order that packs best: there may be very many of these.
   private let line: UInt32
-  private let fileID: StaticString
-  let role: ObserverOptions.Role
-  let traits: Traits
+  private let fileID: FileName
   let payloadType: any Sendable.Type
   @exclusivity(unchecked) private(set) var closure: StoredClosure
   @exclusivity(unchecked) private(set) var storedExtras: StoredReference<Extras>
   @exclusivity(unchecked) var storedOwner: StoredReference<Owner> = .init()
-  @exclusivity(unchecked) var sender: Owner?
+  @exclusivity(unchecked) var links: Links?
   var channel: Channel?
-  /// What the layer above keeps for a task.
-  var taskSettings: AnyObject?
-  /// Shared with the registrations that this one replaces, and that replace it.
-  var versions: Versions?
 
   /// With no extras, it is a plain handler on the posting thread or on the main actor.
   @inline(__always)
@@ -83,22 +93,34 @@ final class Registration: ListElement, @unchecked Sendable {
     traits: Traits = [],
     extras: Extras?
   ) {
-    (fileID, line, role) = (options.location.fileID, options.location.line, options.role)
-    self.traits = traits.union(options.isOnce ? .once : []).union(
-      options.awaitsEnd ? .awaitsEnd : []
-    )
+    (fileID, line) = (options.location.fileID, options.location.line)
+    var traits: Traits = traits
+    if options.isOnce { traits.insert(.once) }
+    if options.awaitsEnd { traits.insert(.awaitsEnd) }
     payloadType = Payload.self
     storedExtras = StoredReference(extras)
     self.closure = closure
     let flags: UInt64 = (isOnMainActor ? Flag.onMainActor : 0) | (extras == nil ? 0 : Flag.indirect)
-    super.init(rank: options.priority.rawValue, flags: flags)
+    let constants: UInt64 =
+      UInt64(traits.rawValue) << Flag.traitsShift | UInt64(options.role.rawValue) << Flag.roleShift
+    super.init(rank: options.priority.rawValue, flags: flags | constants)
+  }
+
+  var traits: Traits { Traits(rawValue: UInt8(truncatingIfNeeded: flags >> Flag.traitsShift)) }
+
+  var role: ObserverOptions.Role {
+    .init(rawValue: UInt8(truncatingIfNeeded: flags >> Flag.roleShift)) ?? .handler
   }
 
   var extras: Extras? { storedExtras.value }
 
   var owner: Owner? { storedOwner.value }
 
-  var location: SourceLocation { SourceLocation(fileID, UInt(line)) }
+  var sender: Owner? { links?.sender }
+
+  var versions: Versions? { links?.versions }
+
+  var location: SourceLocation { SourceLocation(fileID: fileID, line: line) }
 
   /// `.none` unless it listens to one object.
   var senderKey: SenderKey { sender?.address ?? .none }

@@ -18,10 +18,6 @@ extension Registry {
     /// Those that posts see.
     var allRegistrations: [Registration] { channels.entries.flatMap(\.elements) }
 
-    var ownerCounts: (unbound: Int, ofMainActor: Int) {
-      (owners.records(ofMainActor: false).count, owners.records(ofMainActor: true).count)
-    }
-
     /// A channel, if it has had registrations lately.
     func channel(_ key: TopicKey, _ sender: SenderKey = .none) -> Channel? {
       channels.find(hash: Channel.hash(key, sender)) { $0.matches(key, sender) }
@@ -36,18 +32,18 @@ extension Registry {
     ) -> [Registration] {
       guard let owner = owners[SenderKey(object)] else { return [] }
       var shortest: Owner = owner
-      if let sender = owners[sender], sender.registrationCount < owner.registrationCount {
+      if let sender = owners[sender], sender.registrations.count < owner.registrations.count {
         shortest = sender
       }
       var candidates: [Registration]?
-      if let topic, shortest.registrationCount > 16 {
+      if let topic, shortest.registrations.count > 16 {
         let main: Channel? = channel(topic)
         let count: Int = (main?.count ?? 0) + (main?.topic.senderChannels.count ?? 0)
-        if count < shortest.registrationCount {
+        if count < shortest.registrations.count {
           candidates = (main?.registrationsOfAllSenders ?? []) + spent[topic, default: []]
         }
       }
-      return (candidates ?? shortest.registrations).filter {
+      return (candidates ?? shortest.registrations.all).filter {
         $0.owner === owner && (topic == nil || $0.channel?.key == topic)
       }
     }

@@ -40,7 +40,7 @@ final class Registry: Sendable {
       (0, 0), (nil, nil)
     )
     let result: Result = withState { state, afterUnlock in
-      defer { (counts, suspects) = (state.ownerCounts, state.takeSuspects()) }
+      defer { (counts, suspects) = (state.owners.counts, state.takeSuspects()) }
       return body(&state, &afterUnlock)
     }
     if suspects.0?.hasDeadOwnerOrSender == true { suspects.0?.cancel() }

@@ -49,7 +49,10 @@ extension Registry {
         if hold == nil, let orphan = old.take() { state.remove(orphan, afterUnlock: &afterUnlock) }
       }
       if let old, case .object = identity, old.rank == registration.rank { return (old, nil) }
-      registration.versions = old?.versions ?? Versions(identity)
+      registration.links = Registration.Links(
+        task: registration.links?.task,
+        versions: old?.versions ?? Versions(identity)
+      )
       state.add(
         registration,
         replacing: old,

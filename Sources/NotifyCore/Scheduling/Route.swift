@@ -14,7 +14,7 @@ extension Registration {
   /// Read it during a use.
   var route: Route? { extras?.route as? Route }
 
-  var task: TaskSettings? { taskSettings as? TaskSettings }
+  var task: TaskSettings? { links?.task as? TaskSettings }
 
   /// Gives an error to whoever waits for the post, or else to diagnostics.
   func fail(with error: any Error, _ key: TopicKey, _ receipt: Receipt?, _ reporter: any Reporter) {
