@@ -1,0 +1,141 @@
+// Which of the public API's overloads adds an observer of each kind.
+
+import Foundation
+import PriorityTasks
+import PubSub
+
+extension RealCenter {
+  func observe<Payload>(
+    _ topic: NotifyTopic<Payload>,
+    _ listener: Listener,
+    _ label: @escaping @Sendable (Payload) -> Label
+  ) -> ObserverToken {
+    let observer = listener.observer
+    let (from, rank, once) = (
+      observer.sender.map(sender), NotifyCenter.Priority(observer.priority), observer.isOnce
+    )
+    let hear: @Sendable (Payload) -> Void = { listener.hear(label($0)) }
+    // One line for all, so that `unique` takes them for the same observation.
+    let line: UInt = observer.isUnique ? 1 : 2
+    if let actor = actor(observer.owner) {
+      return observer.isAsync
+        ? center.observe(topic, from: from, priority: rank, once: once, owner: actor, line: line) {
+          try await listener.hearAsync(label($1))
+        }
+        : center.observe(topic, from: from, priority: rank, once: once, owner: actor, line: line) {
+          hear($1)
+        }
+    }
+    let destination: NotifyCenter.Destination? =
+      switch observer.place {
+      case .postingThread: .postingThread
+      case .mainQueue: .queue(.main)
+      case .queue: .queue(stage.queue(.queue))
+      case .operationQueue: .operationQueue(stage.operations)
+      case .pool: .background
+      case .mainActor, .actor: nil
+      }
+    switch (screen(observer.owner), observer.kind, destination, observer.isAsync) {
+    case (nil, _, let place?, _):
+      return center.observe(topic, from: from, priority: rank, once: once, on: place, handler: hear)
+    case (nil, _, nil, false):
+      return center.observe(topic, from: from, priority: rank, once: once) { @MainActor in hear($0)
+      }
+    case (nil, _, nil, true):
+      return center.observe(topic, from: from, priority: rank, once: once) { @MainActor in
+        try await listener.hearAsync(label($0))
+      }
+    case (let screen?, .named, _, _):
+      return center.addObserver(
+        screen,
+        name: observer.topic == .all ? nil : .init(topic.name),
+        object: from
+      ) { @MainActor in
+        listener.hear(($1.userInfo?[NotifyEvent.dataKey] as? Parcel)?.label ?? Label())
+      }
+    case (let screen?, .subscription, let place?, _):
+      return screen.subscribe(topic, from: from, priority: rank, on: place, line: line) { hear($1) }
+    case (let screen?, .subscription, nil, false):
+      return screen.subscribe(topic, from: from, priority: rank, line: line) { @MainActor in
+        hear($1)
+      }
+    case (let screen?, .subscription, nil, true):
+      return screen.subscribe(topic, from: from, priority: rank, line: line) { @MainActor in
+        try await listener.hearAsync(label($1))
+      }
+    case (let screen?, _, let place?, false):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        on: place,
+        line: line
+      ) { hear($1) }
+    case (let screen?, _, _?, true):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        line: line
+      ) { try await listener.hearAsync(label($1)) }
+    case (let screen?, _, nil, false):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        line: line
+      ) { @MainActor in hear($1) }
+    case (let screen?, _, nil, true):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        line: line
+      ) { @MainActor in try await listener.hearAsync(label($1)) }
+    }
+  }
+
+  func addTask<Payload>(
+    _ name: String,
+    _ policy: TaskFailurePolicy,
+    _ listener: Listener,
+    to tasks: TaskList<Payload>,
+    _ label: @escaping @Sendable (Payload) -> Label
+  ) {
+    let (observer, rank) = (listener.observer, NotifyCenter.Priority(listener.observer.priority))
+    switch (actor(observer.owner), screen(observer.owner), observer.isAsync) {
+    case (let actor?, _, false):
+      tasks.add(name, priority: rank, onFailure: policy, owner: actor) {
+        try listener.hearOrThrow(label($1))
+      }
+    case (let actor?, _, true):
+      tasks.add(name, priority: rank, onFailure: policy, timeout: .seconds(3600), owner: actor) {
+        try await listener.hearAsync(label($1))
+      }
+    case (_, let screen?, false):
+      tasks.add(name, priority: rank, onFailure: policy, owner: screen) { @MainActor in
+        try listener.hearOrThrow(label($1))
+      }
+    case (_, let screen?, true) where observer.place == .mainActor:
+      tasks.add(name, priority: rank, onFailure: policy, owner: screen) { @MainActor in
+        try await listener.hearAsync(label($1))
+      }
+    case (_, let screen?, true):
+      tasks.add(name, priority: rank, onFailure: policy, owner: screen) {
+        try await listener.hearAsync(label($1))
+      }
+    case (nil, nil, false):
+      tasks.add(name, priority: rank, onFailure: policy) { try listener.hearOrThrow(label($0)) }
+    case (nil, nil, true):
+      tasks.add(name, priority: rank, onFailure: policy) { try await listener.hearAsync(label($0)) }
+    }
+  }
+}
