@@ -140,4 +140,27 @@ import Testing
     }
     #expect(!center.dispatcher.scheduler.mainLane.takesBlocks)
   }
+
+  @Test func senderOfABackgroundObserverDoesNotWaitForTheMainQueue() {
+    let sender = Holder(Probe("freed", log: freed))
+    let token = center.observe(.ping, from: sender.object, on: .background) { _ in }
+    blockingOnThread {
+      center.post(.ping, from: sender.object)
+      center.flush(blockingUntil: .distantFuture)
+      sender.drop()
+    }
+    #expect(freed.values.count == 1 && !token.isActive)
+  }
+
+  @Test func releasedOwnerHearsNoMoreThoughItsObserversWereReplaced() {
+    let (owner, queue, heard) = (Holder(Probe()), DispatchQueue(label: "test"), Log<Int>())
+    center.observe(.ping, owner: owner.object, on: .queue(queue)) { _, _ in }
+    center.post(.ping)
+    queue.sync {}
+    center.removeObserver(owner.object)
+    center.observe(.number, owner: owner.object) { heard.add($1) }
+    owner.drop()
+    center.post(.number, 1)
+    #expect(heard.values.isEmpty)
+  }
 }

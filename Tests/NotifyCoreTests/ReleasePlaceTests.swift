@@ -322,14 +322,21 @@ import Testing
     #expect(log.values == ["main"])
   }
 
-  @MainActor @Test func sweepFreesOnTheMainActorWhatAHandlerThatWasAddedThereCaptured() async {
-    let sender = Holder(Probe())
-    let token = center.observe(.ping, from: sender.object, on: .background) {
-      [screen = Probe(reportingPlaceTo: log)] _ in screen.keep()
+  @MainActor @Test func payloadThatBecameAnOwnerOfTheMainActorsLaterIsFreedThere() async {
+    let (topic, queue) = (NotifyTopic<Probe>(name: "closed"), DispatchQueue(label: "test"))
+    let screen = Holder(Probe(reportingPlaceTo: log))
+    queue.suspend()
+    blockingOnThread {
+      let token = center.observe(topic, owner: screen.object, on: .queue(queue)) { _, _ in }
+      center.post(topic, screen.object)
+      token.cancel()
     }
-    sender.drop()
+    center.observe(.ping, owner: screen.object) { _, _ in }
+    screen.drop()
+    queue.resume()
+    queue.sync {}
     await center.flush()
-    #expect(log.values == ["main"] && !token.isActive)
+    #expect(log.values == ["main"])
   }
 
   @Test func cancellingLetsGoOfTheQueueUnderNoLock() {

@@ -79,6 +79,8 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
 
   var belongsToMainActor: Bool { flags & Binding.addedOnMainActor.rawValue != 0 }
 
+  var hasSharedHold: Bool { withReference { !$0.isEmpty } }
+
   func bind(_ binding: Binding) {
     if flags & binding.rawValue != binding.rawValue { _ = insertFlags(binding.rawValue) }
   }
@@ -133,7 +135,7 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
 
   /// Ends the shared hold, unless someone has a lease on it. Call it on the main actor.
   @Sendable func endSharedHold() {
-    guard flags & Self.heldFlag != 0, let shared = sharedHold else { return }
+    guard hasSharedHold, let shared = sharedHold else { return }
     shared.isEndQueued.set(false)
     if shared.leaseCount.value == 0 { _ = withReference { $0.exchange(nil) } }
   }

@@ -11,18 +11,43 @@ struct Lifespan {
 /// A dead object's record stays at its address until another object takes that. So an owner can
 /// still remove its own registrations from its `deinit`.
 struct OwnerTable {
-  private var byAddress: [SenderKey: Owner] = [:]
-  /// Dead objects' records whose address has been taken. Empty ones stay until they are half of all.
-  private var displaced: [Owner] = []
-  private(set) var counts: (unbound: Int, ofMainActor: Int) = (0, 0)
+  /// Those that one kind of sweep may look at.
+  private struct Records {
+    var byAddress: [SenderKey: Owner] = [:]
+    /// Dead objects' records whose address has been taken.
+    var displaced: [ObjectIdentifier: Owner] = [:]
+
+    var count: Int { byAddress.count + displaced.count }
+
+    mutating func remove(_ record: Owner) {
+      if byAddress[record.address] === record {
+        byAddress.removeAndShrink(record.address)
+      } else {
+        displaced.removeAndShrink(ObjectIdentifier(record))
+      }
+    }
+
+    mutating func displace(at address: SenderKey) {
+      if let dead = byAddress.removeValue(forKey: address) {
+        displaced[ObjectIdentifier(dead)] = dead
+      }
+    }
+  }
+
+  private var unbound: Records = .init()
+  private var ofMainActor: Records = .init()
+
+  var counts: (unbound: Int, ofMainActor: Int) { (unbound.count, ofMainActor.count) }
 
   var isEmpty: Bool { counts == (0, 0) }
 
-  subscript(address: SenderKey) -> Owner? { byAddress[address] }
+  subscript(address: SenderKey) -> Owner? {
+    ofMainActor.byAddress[address] ?? unbound.byAddress[address]
+  }
 
   func records(ofMainActor isBound: Bool) -> [Owner] {
-    guard (isBound ? counts.ofMainActor : counts.unbound) > 0 else { return [] }
-    return (byAddress.values + displaced).filter { $0.belongsToMainActor == isBound }
+    let records: Records = isBound ? ofMainActor : unbound
+    return Array(records.byAddress.values) + records.displaced.values
   }
 
   /// Gives `registration` the records of its owner and its sender.
@@ -34,10 +59,7 @@ struct OwnerTable {
       registration.owner?.registrations.add(registration)
     }
     if let object = lifespan.sender {
-      // A stream captures nothing of the user's, and its end must not wait for the main queue.
-      let isBound: Bool =
-        lifespan.isOfMainActor || (isOnMainActor && !registration.traits.contains(.awaitsEnd))
-      let sender: Owner = record(of: object, isBound ? .addedOnMainActor : .none)
+      let sender: Owner = record(of: object, lifespan.isOfMainActor ? .addedOnMainActor : .none)
       registration.links = Registration.Links(sender: sender)
       if sender !== registration.owner { sender.registrations.add(registration) }
     }
@@ -48,30 +70,35 @@ struct OwnerTable {
     if let sender = registration.sender, sender !== registration.owner { noteRemoval(from: sender) }
   }
 
+  /// One with a shared hold is left to a sweep, since a new record would take that for the program's.
+  mutating func removeIfUnused(_ record: Owner) {
+    guard record.registrations.count == 0, !record.hasSharedHold else { return }
+    if record.belongsToMainActor { ofMainActor.remove(record) } else { unbound.remove(record) }
+  }
+
   private mutating func record(of object: AnyObject, _ binding: Owner.Binding) -> Owner {
-    let record: Owner
-    if let known = byAddress[SenderKey(object)], known.isOfLivingObject {
-      record = known
-    } else {
-      record = Owner(object)
-      if let dead = byAddress.updateValue(record, forKey: record.address) { displaced.append(dead) }
-      counts.unbound += 1
+    let address: SenderKey = .init(object)
+    var known: Owner? = self[address]
+    if known?.isOfLivingObject == false {
+      ofMainActor.displace(at: address)
+      unbound.displace(at: address)
+      known = nil
     }
-    if !record.belongsToMainActor {
-      guard binding != .none, !(object is any Actor) else { return record }
-      counts = (counts.unbound - 1, counts.ofMainActor + 1)
+    let record: Owner = known ?? Owner(object)
+    if record.belongsToMainActor {
+      record.bind(binding)
+    } else if binding != .none, !(object is any Actor) {
+      unbound.byAddress.removeAndShrink(address)
+      record.bind(binding)
+      ofMainActor.byAddress[address] = record
+    } else if known == nil {
+      unbound.byAddress[address] = record
     }
-    record.bind(binding)
     return record
   }
 
   private mutating func noteRemoval(from record: Owner) {
     record.registrations.noteRemoval()
-    guard record.registrations.count == 0 else { return }
-    if record.belongsToMainActor { counts.ofMainActor -= 1 } else { counts.unbound -= 1 }
-    if byAddress[record.address] === record { byAddress.removeAndShrink(record.address) }
-    if displaced.count > 2 * (counts.unbound + counts.ofMainActor) {
-      displaced = displaced.filter { $0.registrations.count > 0 }
-    }
+    removeIfUnused(record)
   }
 }

@@ -13,13 +13,21 @@ import Dispatch
 final class Reclaimer: @unchecked Sendable {
   /// The sweep of the main actor's objects, or of all others.
   private final class Sweep: Sendable {
-    /// Until it starts, so that everyone who asks before then shares it.
-    let isWanted: AtomicFlag = .init(false)
+    private let demand: AtomicCounter = .init()
     /// How many objects the last one left.
     let survivors: AtomicCounter = .init()
 
     /// How many objects make the next one due.
     var limit: Int { 2 * Int(survivors.value) + 1_024 }
+
+    var isWanted: Bool { demand.value > 0 }
+
+    /// Returns whether the caller must queue a sweep. Otherwise it shares one that has yet to start, and
+    /// that is counted as work if its own would be.
+    func ask(isCounted: Bool = false) -> Bool { demand.raise(to: isCounted ? 2 : 1) }
+
+    /// Notes that a sweep starts, and returns whether anyone has asked since the last one did.
+    func takeDemand() -> Bool { demand.update { $0 > 0 ? 0 : nil } }
   }
 
   private static var checksPerStep: Int { 256 }
@@ -66,7 +74,7 @@ final class Reclaimer: @unchecked Sendable {
     MainChores.runIfOnMainActor()
     afterHandOvers { [self] in
       // Whoever else has asked for a sweep may not have queued it yet.
-      backgroundSweep.isWanted.set(true)
+      _ = backgroundSweep.ask()
       queue.async { [self] in
         sweepInBackgroundIfWanted()
         registry?.bridge?.waitForRemovals()
@@ -91,7 +99,7 @@ final class Reclaimer: @unchecked Sendable {
 
   func sweepSoon() {
     sweepInBackgroundSoon()
-    if !mainSweep.isWanted.value { queue.async { self.sweepOnMainActorSoon() } }
+    if !mainSweep.isWanted { queue.async { self.sweepOnMainActorSoon() } }
   }
 
   /// For a post, which could not wait for the lock.
@@ -126,11 +134,11 @@ final class Reclaimer: @unchecked Sendable {
   }
 
   private func sweepInBackgroundSoon() {
-    if backgroundSweep.isWanted.set(true) { queue.async { self.sweepInBackgroundIfWanted() } }
+    if backgroundSweep.ask() { queue.async { self.sweepInBackgroundIfWanted() } }
   }
 
   private func sweepInBackgroundIfWanted() {
-    guard backgroundSweep.isWanted.set(false) else { return }
+    guard backgroundSweep.takeDemand() else { return }
     var records: ArraySlice<Owner> = beginSweep(onMainActor: false)
     while !records.isEmpty { records = sweepStep(records, onMainActor: false) }
     if registry?.bridge != nil { FoundationTokens.shared.prune() }
@@ -144,10 +152,10 @@ final class Reclaimer: @unchecked Sendable {
     // Counted first, so that whoever shares it waits for it. With no handler on the main actor, nothing
     // says that this program runs its main queue.
     let work: WorkCount? = registry.hasHadMainActorHandler.value ? handOvers.enter() : nil
-    guard mainSweep.isWanted.set(true) else { return work?.leave() ?? () }
+    guard mainSweep.ask(isCounted: work != nil) else { return work?.leave() ?? () }
     // Each step is a chore of its own, and so behind those that may yet let an owner go.
     MainChores.add { [self] in
-      mainSweep.isWanted.set(false)
+      _ = mainSweep.takeDemand()
       sweepOnMainActor(beginSweep(onMainActor: true), thenLeaving: work)
     }
   }
@@ -170,7 +178,8 @@ final class Reclaimer: @unchecked Sendable {
 
   /// Checks the first few of `records`, and returns the rest.
   private func sweepStep(_ records: ArraySlice<Owner>, onMainActor: Bool) -> ArraySlice<Owner> {
-    let dead: [Owner] = records.prefix(Self.checksPerStep).filter { record in
+    let checked: ArraySlice<Owner> = records.prefix(Self.checksPerStep)
+    let dead: [Owner] = checked.filter { record in
       if onMainActor { record.endSharedHold() }
       return record.isGone(for: .center)
     }
@@ -178,6 +187,7 @@ final class Reclaimer: @unchecked Sendable {
       for orphan in dead.lazy.flatMap(\.registrations.all) {
         state.remove(orphan, bySweep: true, afterUnlock: &afterUnlock)
       }
+      for record in checked { state.owners.removeIfUnused(record) }
     }
     _ = (onMainActor ? mainSweep : backgroundSweep).survivors.update {
       max(0, $0 - Int64(dead.count))

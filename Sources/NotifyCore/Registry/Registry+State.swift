@@ -11,7 +11,7 @@ extension Registry {
     /// `once` registrations that posts no longer see, and whose call can still be cancelled.
     private var spent: [TopicKey: Set<Registration>] = [:]
     private var suspects: Suspects = (nil, nil)
-    private(set) var owners: OwnerTable = .init()
+    var owners: OwnerTable = .init()
     /// How many registrations have a sender, and someone who waits for them to end with it.
     private(set) var awaitedEndCount: Int = 0
 

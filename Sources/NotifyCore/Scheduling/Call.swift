@@ -131,12 +131,12 @@ final class Call: FlaggedObject, @unchecked Sendable {
     var holds: [Any] = []
     func hold(_ value: Any?) {
       guard let value, type(of: value) is AnyClass else { return }
+      let (object, own): (AnyObject, Owner?) = (value as AnyObject, registration.owner)
       // The registry forgets an owner with its last registration, which this may have been.
-      let isOwner: Bool = SenderKey(value as AnyObject) == registration.owner?.address
+      let isOwner: Bool = own?.address == SenderKey(object) && own?.belongsToMainActor == true
       let hold: Any? =
-        isOwner
-        ? registration.owner?.hold(for: .center)
-        : registration.channel?.registry?.holdIfOfMainActor(value as AnyObject)
+        (isOwner ? own?.hold(for: .center) : nil)
+        ?? registration.channel?.registry?.holdIfOfMainActor(object)
       if let hold { holds.append(hold) }
     }
     hold(contents.payload)

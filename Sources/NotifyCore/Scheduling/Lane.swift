@@ -52,6 +52,10 @@ final class Lane: Sendable {
     if case .main = executor { true } else { false }
   }
 
+  private var isOperationQueue: Bool {
+    if case .operations = executor { true } else { false }
+  }
+
   /// The actor to run on. Reading it holds the actor.
   var actor: (any Actor)? {
     switch executor {
@@ -78,8 +82,11 @@ final class Lane: Sendable {
       let dropped: [Call] = change { line in
         line.add(call, through: mailbox)
         call.hasBlock = takesBlocks && mailbox.claimBlock(for: call, in: line)
+        // Under the lock, since the next poster may count on it.
+        if call.hasBlock, !isOperationQueue { submit(call) }
       }
-      if call.hasBlock { submit(call) }
+      // An `OperationQueue` may run the user's code, and keeps no order among its operations anyway.
+      if call.hasBlock, isOperationQueue { submit(call) }
       for call in dropped { call.conclude() }
     } else if call.hasBlock, call.run == nil {
       _ = inbox.push(.call(call))

@@ -12,6 +12,8 @@ struct Line {
   private var lastPlaceFromMainActor: UInt64 = 0
   /// The furthest place of a call that has started.
   private(set) var startedThrough: UInt64 = 0
+  /// The place of the last call that came with a block, which its poster may have yet to submit.
+  private(set) var lastPlaceWithBlock: UInt64 = 0
   /// The furthest place whose block has started.
   private(set) var dueThrough: UInt64 = 0
   /// Whether a block or a task is taking calls. There is one at a time.
@@ -129,6 +131,7 @@ struct Line {
     guard call.place == 0 else { return }
     lastPlace += 1
     (call.place, call.firstPlace) = (lastPlace, lastPlace)
+    if call.hasBlock { lastPlaceWithBlock = lastPlace }
     if call.context.isFromMainActor { lastPlaceFromMainActor = lastPlace }
   }
 }

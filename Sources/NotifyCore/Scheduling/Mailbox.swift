@@ -18,12 +18,12 @@ final class Mailbox: @unchecked Sendable {
     (self.buffering, self.isAsync) = (buffering, isAsync)
   }
 
-  /// Whether a call that has just come needs a block. One that replaces another goes with an earlier
-  /// block if that has yet to start, so that a stalled queue doesn't collect them.
+  /// Whether a call that has just come needs a block. So that a stalled queue doesn't collect them, one
+  /// that replaces another goes with an earlier block, if that has yet to start and can get this far.
   func claimBlock(for call: Call, in line: borrowing Line) -> Bool {
-    guard call.state == .inLine, line.dropped.isEmpty || blockPlace <= line.dueThrough else {
-      return false
-    }
+    let isCovered: Bool =
+      !line.dropped.isEmpty && blockPlace > max(line.dueThrough, line.lastPlaceWithBlock)
+    guard call.state == .inLine, !isCovered else { return false }
     blockPlace = call.place
     return true
   }

@@ -164,9 +164,12 @@ extension ReferenceCenter {
   private func run(_ place: Place) {
     repeat {
       // The lane goes on while the pool skips a task, whose successor may or may not be in time.
-      let next = firstInLine { $0.entry.lane == place }
+      let before = calls.filter { $0.entry.lane == place && isInLine($0) }
       runPool()
-      if place != .pool, let next, next !== firstInLine(where: { $0.entry.lane == place }) {
+      let newcomer = firstInLine { call in
+        call.entry.lane == place && !before.contains { $0 === call }
+      }
+      if place != .pool, let newcomer, before.contains(where: { $0.place > newcomer.place }) {
         hasRace = true
       }
     } while startFirst(where: { $0.entry.lane == place })
