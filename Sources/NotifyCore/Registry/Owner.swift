@@ -156,7 +156,12 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   private func makeSharedHold() -> SharedHold? {
     guard let made = reference.object.map(SharedHold.init) else { return nil }
     _ = insertFlags(Self.heldFlag)
-    return withReference { $0.replace(nil, with: made) } ? made : sharedHold ?? made
+    guard !withReference({ $0.replace(nil, with: made) }), let first = sharedHold else {
+      return made
+    }
+    // Or it would pass for a reference of the program's until the main queue runs.
+    made.hold.end(inFavorOf: first.hold)
+    return first
   }
 }
 
