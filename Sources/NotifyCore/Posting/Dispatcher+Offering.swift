@@ -167,7 +167,7 @@ extension Dispatcher {
     let lane: Lane = scheduler.mainLane
     let horizon: UInt64 = post.mainHorizon ?? lane.horizon
     post.mainHorizon = horizon
-    guard lane.backlog.count > 0 else { return true }
+    guard lane.backlog.count > 0 || post.queuedRank != nil else { return true }
     let isBehindHigherPriority: Bool = registration.rank < post.queuedRank ?? .min
     guard isBehindHigherPriority || lane.hasCall(forOwnerOf: registration, through: horizon),
       !lane.isInsideCall(toOwnerOf: registration), !registration.isOrphaned

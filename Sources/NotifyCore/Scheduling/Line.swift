@@ -10,7 +10,7 @@ struct Line {
 
   private(set) var lastPlace: UInt64 = 0
   private var lastPlaceFromMainActor: UInt64 = 0
-  /// The furthest place of a call that has started.
+  /// The furthest place of a call that has started, other than to be skipped.
   private(set) var startedThrough: UInt64 = 0
   /// The place of the last call that came with a block, which its poster may have yet to submit.
   private(set) var lastPlaceWithBlock: UInt64 = 0
@@ -97,7 +97,7 @@ struct Line {
 
   mutating func start(_ call: Call) -> Call {
     call.move(to: .started)
-    startedThrough = max(startedThrough, call.place)
+    if !call.registration.hasEnded { startedThrough = max(startedThrough, call.place) }
     index?.prune(around: call)
     call.lane.backlog.remove()
     call.mailbox?.noteStart(of: call)

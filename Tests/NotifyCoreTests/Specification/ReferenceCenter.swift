@@ -319,9 +319,9 @@ final class ReferenceCenter {
   func startFirst(where isWanted: (Call) -> Bool) -> Bool {
     guard let call = firstInLine(where: isWanted) else { return false }
     let (entry, outer) = (call.entry, (here, task))
-    if entry.isOwnerAlive {
+    if !entry.hasEnded, entry.isOwnerAlive {
       furthestStarted[entry.lane] = max(call.place, furthestStarted[entry.lane] ?? 0)
-    } else {
+    } else if !entry.hasEnded {
       furthestOrphan[entry.lane] = max(call.place, furthestOrphan[entry.lane] ?? 0)
     }
     let isSkipped = entry.observer.taskName != nil && call.delivery.skipsTasks

@@ -129,7 +129,7 @@ final class Stage: Sendable {
   private func haveComeToRest(_ places: [Place]) -> Bool {
     func progress() -> [Int] {
       (lanes.values.map(\.lane) + [center.dispatcher.scheduler.mainLane]).map { lane in
-        lane.update(thenResting: false) { Int($0.lastPlace + $0.startedThrough) + $0.finishedCount }
+        lane.update(thenResting: false) { Int($0.lastPlace) + $0.finishedCount }
       }
     }
     let before = progress()
@@ -156,6 +156,8 @@ final class Stage: Sendable {
     // An async call leaves its lane just before its handler starts, in the same turn on the actor.
     guard isAtRest() else { return false }
     queues[place]?.sync {}
+    // Suspending the queue wouldn't stop an operation that is on its way.
+    if place == .operationQueue { operations.waitUntilAllOperationsAreFinished() }
     return isAtRest()
   }
 }
