@@ -163,4 +163,14 @@ import Testing
     center.post(.number, 1)
     #expect(heard.values.isEmpty)
   }
+
+  @Test func listThatIsNeverSweptForgetsAnOwnerThatIsRemovedWhileItIsHeld() {
+    let (registry, owner) = (Registry(), Probe())
+    let options = ObserverOptions(.protocolObserver, nil, .normal, #fileID, #line)
+    let registration = Registration(options, taking: Never.self, extras: nil)
+    let token = registry.add(registration, to: TopicKey(name: "list"), Lifespan(owner: owner))
+    let hold = registration.owner?.holdAcrossAwaits()
+    token.cancel()
+    #expect(hold != nil && registry.withState { state, _ in state.owners.isEmpty })
+  }
 }

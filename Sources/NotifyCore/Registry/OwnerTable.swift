@@ -36,6 +36,8 @@ struct OwnerTable {
 
   private var unbound: Records = .init()
   private var ofMainActor: Records = .init()
+  /// False for a list with no center.
+  var isSwept: Bool = false
 
   var counts: (unbound: Int, ofMainActor: Int) { (unbound.count, ofMainActor.count) }
 
@@ -72,7 +74,7 @@ struct OwnerTable {
 
   /// One with a shared hold is left to a sweep, since a new record would take that for the program's.
   mutating func removeIfUnused(_ record: Owner) {
-    guard record.registrations.count == 0, !record.hasSharedHold else { return }
+    guard record.registrations.count == 0, !(isSwept && record.hasSharedHold) else { return }
     if record.belongsToMainActor { ofMainActor.remove(record) } else { unbound.remove(record) }
   }
 

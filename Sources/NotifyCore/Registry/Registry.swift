@@ -20,6 +20,7 @@ final class Registry: Sendable {
 
   init(bridge: FoundationBridge? = nil, reclaimer: Reclaimer? = nil) {
     (self.bridge, self.reclaimer) = (bridge, reclaimer)
+    state.withLock { $0.owners.isSwept = reclaimer != nil }
     reclaimer?.connect(to: self)
   }
 
