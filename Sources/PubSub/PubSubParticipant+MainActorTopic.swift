@@ -17,7 +17,7 @@ extension PubSubParticipant {
     priority: NotifyCenter.Priority = .normal,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @MainActor (Self, Payload) -> Void
+    handler: @escaping @MainActor (Self, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
     return notifyCenter.add(handler, of: self, to: topic, options)
@@ -32,7 +32,7 @@ extension PubSubParticipant {
     priority: NotifyCenter.Priority = .normal,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @MainActor (Self, Payload) -> Void
+    handler: @escaping @MainActor (Self, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
     return notifyCenter.add(handler, of: self, to: topic, options)

@@ -22,7 +22,7 @@ extension PubSubParticipant {
     priority: NotifyCenter.Priority = .normal,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
+    @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
     return notifyCenter.add(inheriting(handler), to: topic, options)
@@ -37,7 +37,7 @@ extension PubSubParticipant {
     on destination: NotifyCenter.Destination,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (Self, Payload) -> Void
+    handler: @escaping @Sendable (Self, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
     return notifyCenter.add(Handler(owner: self, on: destination, handler), to: topic, options)
@@ -52,7 +52,7 @@ extension PubSubParticipant {
     priority: NotifyCenter.Priority = .normal,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
+    @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Self, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
     return notifyCenter.add(inheriting(handler), to: topic, options)
@@ -67,14 +67,14 @@ extension PubSubParticipant {
     on destination: NotifyCenter.Destination,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (Self, Payload) -> Void
+    handler: @escaping @Sendable (Self, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
     return notifyCenter.add(Handler(owner: self, on: destination, handler), to: topic, options)
   }
 
   private func inheriting<Payload>(
-    _ handler: @escaping @isolated(any) @Sendable (Self, Payload) -> Void
+    _ handler: @escaping @isolated(any) @Sendable (Self, Payload) throws -> Void
   ) -> Handler<Payload> {
     Handler(owner: self, fallback: notifyCenter.pubSubDestination, handler)
   }
@@ -89,7 +89,7 @@ extension PubSubParticipant where Self: Actor {
     priority: NotifyCenter.Priority = .normal,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (isolated Self, Payload) -> Void
+    handler: @escaping @Sendable (isolated Self, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.subscription, sender, priority, once: false, fileID, line)
     return notifyCenter.add(Handler(actor: self, handler), to: topic, options)
@@ -103,7 +103,7 @@ extension PubSubParticipant where Self: Actor {
     priority: NotifyCenter.Priority = .normal,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (isolated Self, Payload) -> Void
+    handler: @escaping @Sendable (isolated Self, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.subscription, sender, priority, once: true, fileID, line)
     return notifyCenter.add(Handler(actor: self, handler), to: topic, options)

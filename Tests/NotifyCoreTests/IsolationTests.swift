@@ -163,4 +163,28 @@ private actor Account {
     await center.flush()
     #expect(log.values == ["a1", "b1", "a2", "b2"])
   }
+
+  @MainActor @Test func handlerThatThrowsStaysSynchronous() async throws {
+    let (diagnostics, worker) = (center.collectDiagnostics(), Worker())
+    let topic = MainActorTopic<Int>(name: "number")
+    @Sendable func fail(_ name: String) throws {
+      log.add(name)
+      throw Failure()
+    }
+    let token = center.observe(.number) { _ in try fail("plain") }
+    center.observe(.number, owner: owner) { _, _ in try fail("owned") }
+    center.observe(.number, owner: owner, on: .postingThread) { _, _ in try fail("placed") }
+    center.observe(topic, owner: owner) { _, _ in try fail("main") }
+    center.addObserver(owner, name: .number, object: nil) { _, _ in try fail("named") }
+    center.observe(.number, priority: .low, owner: owner) { _, _ in log.add("last") }
+    center.post(.number, 1)
+    #expect(log.values == ["plain", "owned", "placed", "main", "named", "last"])
+    #expect(diagnostics.values.allSatisfy { $0.topicName == "number" })
+    #expect(diagnostics.take().map(\.kind) == Array(repeating: .handlerFailed, count: 5))
+
+    center.observe(.number, owner: worker) { _, _ in try fail("actor") }
+    #expect(try await center.postAndWait(.number, 2).failures.count == 6)
+    #expect(diagnostics.values.isEmpty)
+    withExtendedLifetime((token, worker)) {}
+  }
 }

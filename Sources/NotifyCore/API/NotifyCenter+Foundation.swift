@@ -60,7 +60,8 @@ extension NotifyCenter {
     object: Any?,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Owner, Notification) -> Void
+    @_inheritActorContext handler:
+      @escaping @isolated(any) @Sendable (Owner, Notification) throws -> Void
   ) -> ObserverToken {
     add(
       Handler(owner: owner, notifications: handler),
@@ -77,10 +78,10 @@ extension NotifyCenter {
     object: Any?,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (isolated Owner, Notification) -> Void
+    handler: @escaping @Sendable (isolated Owner, Notification) throws -> Void
   ) -> ObserverToken {
     add(
-      Handler(actor: owner) { handler($0, $1.notification) },
+      Handler(actor: owner) { try handler($0, $1.notification) },
       to: .named(orAll: name),
       .init(.foundationHandler, object: object, fileID, line)
     )

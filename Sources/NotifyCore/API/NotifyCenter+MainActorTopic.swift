@@ -23,9 +23,10 @@ extension NotifyCenter {
     once: Bool = false,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @MainActor (Payload) -> Void
+    handler: @escaping @MainActor (Payload) throws -> Void
   ) -> ObserverToken {
-    let unwrapping: Handler<MainActorPayload<Payload>> = .init({ @MainActor in handler($0.value) })
+    let unwrapping: Handler<MainActorPayload<Payload>> = .init({ @MainActor in try handler($0.value)
+      })
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(unwrapping, to: topic.topic, options)
   }
@@ -43,7 +44,7 @@ extension NotifyCenter {
     owner: Owner,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @MainActor (Owner, Payload) -> Void
+    handler: @escaping @MainActor (Owner, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(handler, of: owner, to: topic, options)

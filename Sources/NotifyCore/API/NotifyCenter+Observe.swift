@@ -6,7 +6,8 @@ extension NotifyCenter {
   /// ```
   ///
   /// The handler has the isolation of the place where it is written, as a `Task`'s closure does.
-  /// If it has none, it runs on the posting thread. Actors pass themselves as `owner:` instead.
+  /// If it has none, it runs on the posting thread. Actors pass themselves as `owner:` instead. A throw
+  /// is reported as a `.handlerFailed` diagnostic.
   ///
   /// - Parameters:
   ///   - topic: What to hear. A sticky topic replays its last value first, unless `sender` is set.
@@ -24,7 +25,7 @@ extension NotifyCenter {
     once: Bool = false,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Payload) -> Void
+    @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(Handler(handler), to: topic, options)
@@ -39,7 +40,7 @@ extension NotifyCenter {
     on destination: Destination,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (Payload) -> Void
+    handler: @escaping @Sendable (Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(Handler(on: destination, handler), to: topic, options)
@@ -63,7 +64,8 @@ extension NotifyCenter {
     owner: Owner,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Owner, Payload) -> Void
+    @_inheritActorContext handler:
+      @escaping @isolated(any) @Sendable (Owner, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(Handler(owner: owner, handler), to: topic, options)
@@ -79,7 +81,7 @@ extension NotifyCenter {
     owner: Owner,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (isolated Owner, Payload) -> Void
+    handler: @escaping @Sendable (isolated Owner, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(Handler(actor: owner, handler), to: topic, options)
@@ -96,7 +98,7 @@ extension NotifyCenter {
     on destination: Destination,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (Owner, Payload) -> Void
+    handler: @escaping @Sendable (Owner, Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(Handler(owner: owner, on: destination, handler), to: topic, options)

@@ -4,7 +4,7 @@ extension NotifyCenter {
     /// How many handlers and tasks ran, those that threw included. Blocks and selectors that heard the
     /// post in the bridged center don't count.
     public let handledCount: Int
-    /// What async handlers and tasks threw.
+    /// What handlers and tasks threw.
     public let failures: [any Error]
   }
 

@@ -10,7 +10,7 @@ extension NotifyCenter {
       public static let postCycle: Kind = .init(description: "postCycle")
       /// A priority task threw during a post.
       public static let taskFailed: Kind = .init(description: "taskFailed")
-      /// An async handler threw.
+      /// A handler threw.
       public static let handlerFailed: Kind = .init(description: "handlerFailed")
       /// 10,000 calls or posts are waiting for one actor, queue, async handler or task list.
       public static let backlog: Kind = .init(description: "backlog")

@@ -103,8 +103,15 @@ extension Dispatcher {
         }
         wasMainActorFree = true
         return true
+      } onError: {
+        reportFailure(of: registration, $0)
       }
     }
+  }
+
+  @inline(never)
+  private func reportFailure(of registration: Registration, _ error: any Error) {
+    registration.fail(with: error, registration.channel?.key, nil, self)
   }
 
   private var isMainLaneEmpty: Bool {

@@ -114,7 +114,7 @@ extension Handler<NotifyEvent> {
   /// An owner's closure that runs with the isolation it has, and gets each event as a notification.
   init<Owner: AnyObject>(
     owner: Owner,
-    notifications call: @escaping @isolated(any) @Sendable (Owner, Notification) -> Void
+    notifications call: @escaping @isolated(any) @Sendable (Owner, Notification) throws -> Void
   ) {
     let closure: ErasedClosure<NotifyEvent> = .init(owner: owner, isolated: call) {
       $0.notification

@@ -19,18 +19,19 @@ extension Registration {
   func callIfPlain<Payload>(
     _ payload: Payload,
     on thread: ThreadContext,
-    isMainActorFree: () -> Bool
+    isMainActorFree: () -> Bool,
+    onError: (any Error) -> Void
   ) -> Bool {
     guard isPlain(ifMainActorIsFree: isMainActorFree), closure.takes(Payload.self) else {
       return false
     }
     guard !storedOwner.isEmpty else {
-      try? closure.call(payload)
+      do { try closure.call(payload) } catch { onError(error) }
       return true
     }
     return storedOwner.ifSome { owner in
       owner.withPlainHold(for: .caller, isOnMainActor: { thread.isMainThread || isOnMainActor }) {
-        try? closure.call(payload, owner: $0)
+        do { try closure.call(payload, owner: $0) } catch { onError(error) }
       }
     } == true
   }

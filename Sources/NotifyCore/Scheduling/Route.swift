@@ -17,7 +17,8 @@ extension Registration {
   var task: TaskSettings? { links?.task as? TaskSettings }
 
   /// Gives an error to whoever waits for the post, or else to diagnostics.
-  func fail(with error: any Error, _ key: TopicKey, _ receipt: Receipt?, _ reporter: any Reporter) {
+  func fail(with error: any Error, _ key: TopicKey?, _ receipt: Receipt?, _ reporter: any Reporter)
+  {
     Receipt.fail(receipt, with: error) { [location, task] in
       let message: String =
         task.map {

@@ -24,12 +24,16 @@ extension NotifyCenter {
 
   @MainActor
   package func add<Payload, Owner: AnyObject>(
-    _ handler: @escaping @MainActor (Owner, Payload) -> Void,
+    _ handler: @escaping @MainActor (Owner, Payload) throws -> Void,
     of owner: Owner,
     to topic: MainActorTopic<Payload>,
     _ options: ObserverOptions
   ) -> ObserverToken {
-    add(Handler(owner: owner, { @MainActor in handler($0, $1.value) }), to: topic.topic, options)
+    add(
+      Handler(owner: owner, { @MainActor in try handler($0, $1.value) }),
+      to: topic.topic,
+      options
+    )
   }
 
   package func add<Payload>(
