@@ -11,21 +11,26 @@ extension TaskList {
   ///   - name: The task's identity in this list.
   ///   - priority: Higher priorities run first.
   ///   - onFailure: Whether a throw skips the list's later tasks.
+  ///   - isolation: The caller's actor. A function that it passes as `task:` runs on it, since that may
+  ///     be one of its methods.
   ///   - fileID: The file that `summary` shows.
   ///   - line: The line that `summary` shows.
   ///   - task: The work. It has the isolation of the place where it is written.
+  @_disfavoredOverload
   public func add(
     _ name: String,
     priority: NotifyCenter.Priority = .normal,
     onFailure: TaskFailurePolicy = .continue,
+    isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID,
     line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Payload) throws -> Void
   ) {
-    register(Handler(task), name, priority, onFailure, fileID, line)
+    register(Handler(task).assumingMethod(of: isolation), name, priority, onFailure, fileID, line)
   }
 
   /// Adds an async task, which finishes before the next task starts.
+  @_disfavoredOverload
   public func add(
     _ name: String,
     priority: NotifyCenter.Priority = .normal,

@@ -5,17 +5,26 @@ extension TaskList {
   /// Adds an async task that is cancelled after `timeout`, and then fails with `TimeoutError`.
   ///
   /// The next task starts when this one has returned, so it should respond to cancellation.
+  @_disfavoredOverload
   public func add(
     _ name: String,
     priority: NotifyCenter.Priority = .normal,
     onFailure: TaskFailurePolicy = .continue,
     timeout: Duration,
+    isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID,
     line: UInt = #line,
     @_inheritActorContext task: @escaping @isolated(any) @Sendable (Payload) async throws -> Void
   ) {
     TaskList(channel: channel.limitingNewTasks(to: timeout))
-      .register(Handler(awaiting: task), name, priority, onFailure, fileID, line)
+      .register(
+        Handler(awaiting: task).assumingMethod(of: isolation),
+        name,
+        priority,
+        onFailure,
+        fileID,
+        line
+      )
   }
 
   /// Adds an async task with a timeout, which lasts until it is removed or `owner` is gone.

@@ -60,3 +60,20 @@ protocol LocalDelegate: AnyObject {}
     #endif
   }
 }
+
+actor Audit {
+  var count = 0
+
+  func record(_ value: Int) { count += value }
+
+  func isNew(_ value: Int) -> Bool { value > count }
+
+  func misuse(_ center: NotifyCenter, _ topic: NotifyTopic<Int>) {
+    #if BOUND_METHOD_ON_A_QUEUE  // error: actor-isolated instance method 'record'
+      _ = center.observe(topic, on: .background, handler: self.record)
+    #endif
+    #if BOUND_METHOD_AS_A_FILTER  // error: actor-isolated instance method 'isNew'
+      _ = topic.filter(self.isNew)
+    #endif
+  }
+}

@@ -1,10 +1,11 @@
 import Foundation
-import NotifyCore
+import PriorityTasks
 import TestSupport
 import Testing
 
 private actor Account {
   var heard: [Int] = []
+  var tokens: [ObserverToken] = []
   let released = Gate()
 
   deinit { released.open() }
@@ -21,6 +22,22 @@ private actor Account {
       self.preconditionIsolated()
       self.heard.append(value)
     }
+  }
+
+  func record(_ value: Int) {
+    preconditionIsolated()
+    heard.append(value)
+  }
+
+  func listenWithBoundMethods(to center: NotifyCenter) -> ObserverToken {
+    center.tasks(for: .number).add("plain", task: record)
+    center.tasks(for: .number).add("timed", timeout: .seconds(3600), task: self.record)
+    return center.observe(.number, handler: self.record)
+  }
+
+  func listenWithoutSelf(to center: NotifyCenter, _ log: Log<Int>) {
+    center.tasks(for: .number).add("closure") { log.add($0) }
+    tokens = [center.observe(.number) { log.add($0) }, center.observe(.other, handler: log.add)]
   }
 
   func postThenCancel(on center: NotifyCenter, once: Bool) {
@@ -186,5 +203,32 @@ private actor Account {
     #expect(try await center.postAndWait(.number, 2).failures.count == 6)
     #expect(diagnostics.values.isEmpty)
     withExtendedLifetime((token, worker)) {}
+  }
+
+  @Test func boundMethodRunsOnItsActor() async {
+    let account = Account()
+    let token = await account.listenWithBoundMethods(to: center)
+    center.post(.number, 1)
+    await center.flush()
+    #expect(await account.heard == [1, 1, 1])
+    token.cancel()
+  }
+
+  @Test func handlerThatIgnoresItsActorDoesNotKeepIt() async {
+    let (account, heard) = (Holder(Account()), Log<Int>())
+    await account.object.listenWithoutSelf(to: center, heard)
+    center.post(.number, 1)
+    #expect(heard.values == [1, 1])
+    let released = account.object.released
+    account.drop()
+    await released.wait()
+  }
+
+  @MainActor @Test func nonisolatedFunctionDoesNotMoveToTheMainActor() {
+    let heard = Log<Int>()
+    let token = center.observe(.number, handler: heard.add)
+    blockingOnThread { center.post(.number, 1) }
+    #expect(heard.values == [1])
+    token.cancel()
   }
 }

@@ -26,7 +26,7 @@ extension NotifyCenter {
     handler: @escaping @MainActor (Payload) throws -> Void
   ) -> ObserverToken {
     let unwrapping: Handler<MainActorPayload<Payload>> = .init({ @MainActor in try handler($0.value)
-      })
+    })
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(unwrapping, to: topic.topic, options)
   }

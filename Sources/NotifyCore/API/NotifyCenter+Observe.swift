@@ -14,24 +14,29 @@ extension NotifyCenter {
   ///   - sender: Hear only this object's posts. It is held weakly; the observation ends with it.
   ///   - priority: Higher priorities are called first.
   ///   - once: Whether the observation ends with its first call.
+  ///   - isolation: The caller's actor. A function that it passes as `handler:` runs on it, since that
+  ///     may be one of its methods.
   ///   - fileID: The file that ``summary`` shows.
   ///   - line: The line that ``summary`` shows.
   ///   - handler: What to call with each payload.
   /// - Returns: The observation's owner. Keep it.
+  @_disfavoredOverload
   public func observe<Payload>(
     _ topic: NotifyTopic<Payload>,
     from sender: AnyObject? = nil,
     priority: Priority = .normal,
     once: Bool = false,
+    isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID,
     line: UInt = #line,
     @_inheritActorContext handler: @escaping @isolated(any) @Sendable (Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
-    return add(Handler(handler), to: topic, options)
+    return add(Handler(handler).assumingMethod(of: isolation), to: topic, options)
   }
 
   /// Calls `handler` at `destination` with each post, for as long as the returned token lives.
+  @_disfavoredOverload
   public func observe<Payload>(
     _ topic: NotifyTopic<Payload>,
     from sender: AnyObject? = nil,
@@ -40,10 +45,10 @@ extension NotifyCenter {
     on destination: Destination,
     fileID: StaticString = #fileID,
     line: UInt = #line,
-    handler: @escaping @Sendable (Payload) throws -> Void
+    handler: @autoclosure @Sendable () -> @Sendable (Payload) throws -> Void
   ) -> ObserverToken {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
-    return add(Handler(on: destination, handler), to: topic, options)
+    return add(Handler(on: destination, handler()), to: topic, options)
   }
 
   /// Calls `handler` with each post to `topic`, for as long as `owner` lives.

@@ -4,6 +4,7 @@ extension NotifyCenter {
   /// Its calls run one at a time, in order, with the isolation of the place where it is written. One
   /// that is suspended holds up no other observer. A throw is reported as a `.handlerFailed`
   /// diagnostic. Ending the observation drops the waiting calls, and cancels the running one.
+  @_disfavoredOverload
   public func observe<Payload>(
     _ topic: NotifyTopic<Payload>,
     from sender: AnyObject? = nil,

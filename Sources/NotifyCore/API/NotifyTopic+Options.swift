@@ -36,10 +36,11 @@ extension NotifyTopic {
   ///
   /// It runs on the posting thread, before every other option. What it rejects is not queued, and
   /// doesn't spend `once`.
-  public func filter(_ isIncluded: @escaping @Sendable (Payload) -> Bool) -> NotifyTopic {
-    changingOptions { options in
-      options.filter = { [earlier = options.filter] in earlier?($0) != false && isIncluded($0) }
-    }
+  @_disfavoredOverload
+  public func filter(
+    _ isIncluded: @autoclosure @Sendable () -> @Sendable (Payload) -> Bool
+  ) -> NotifyTopic {
+    filter(_closure: isIncluded())
   }
 }
 

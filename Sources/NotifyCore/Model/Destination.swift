@@ -11,7 +11,8 @@ extension NotifyCenter {
     enum Kind {
       case postingThread
       case mainActor
-      case actor(any Actor)
+      /// A closure that is isolated to it keeps it alive.
+      case actor(WeakActor)
       /// On the observer's owner, which a destination must not keep alive.
       case owningActor
       case dispatchQueue(DispatchQueue)
@@ -53,7 +54,10 @@ typealias Destination = NotifyCenter.Destination
 
 extension Destination {
   init(isolation: (any Actor)?) {
-    self.init(isolation.map { $0 === MainActor.shared ? .mainActor : .actor($0) } ?? .postingThread)
+    self.init(
+      isolation.map { $0 === MainActor.shared ? .mainActor : .actor(WeakActor($0)) }
+        ?? .postingThread
+    )
   }
 
   init(owner: some Actor) { self.init(owner === MainActor.shared ? .mainActor : .owningActor) }
@@ -74,7 +78,7 @@ extension Destination {
     switch kind {
     case .postingThread: nil
     case .mainActor: "on the main actor"
-    case .actor(let actor): "on actor \(type(of: actor))"
+    case .actor(let reference): reference.actor.map { "on actor \(type(of: $0))" }
     case .owningActor: "on its owner"
     case .background: "in the background"
     case .dispatchQueue(let queue): "on queue \(queue.label)"

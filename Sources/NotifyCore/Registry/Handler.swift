@@ -38,6 +38,13 @@ package struct Handler<Payload> {
     self.destination = destination
   }
 
+  /// This handler, for a function that may be a method of `caller`. The compiler drops the isolation of
+  /// an actor's bound method, and keeps that of a global actor's.
+  package func assumingMethod(of caller: (any Actor)?) -> Handler {
+    guard destination.isPostingThread, !(caller is any GlobalActor) else { return self }
+    return Handler(body, at: Destination(isolation: caller))
+  }
+
   /// A closure that runs with the isolation it has.
   @inline(__always)
   package init(_ call: @escaping @isolated(any) @Sendable (Payload) throws -> Void) {

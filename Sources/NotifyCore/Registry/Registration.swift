@@ -188,7 +188,7 @@ final class Registration: ListElement, @unchecked Sendable {
     let flags: UInt64 = flags
     assert(flags & Flag.removed != 0, "The registry let go of an entry that it still has.")
     var actor: (any Actor)?
-    if case .actor(let isolation) = extras?.destination.kind { actor = isolation }
+    if case .actor(let reference) = extras?.destination.kind { actor = reference.actor }
     var captures: (OpaqueClosure?, Extras?)? = (closure.take(), storedExtras.take())
     // A post that outlasts a sweep must not be the one to free all that it found.
     let isLeftToPost: Bool =

@@ -22,13 +22,6 @@ final class Lane: Sendable {
     case tasks
   }
 
-  /// Unchecked: it is set once.
-  final class WeakActor: @unchecked Sendable {
-    private(set) weak var actor: (any Actor)?
-
-    init(_ actor: (any Actor)?) { self.actor = actor }
-  }
-
   /// What is started to look at the line.
   private enum Wake {
     case block

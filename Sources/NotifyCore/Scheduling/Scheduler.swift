@@ -31,7 +31,7 @@ final class Scheduler: Sendable {
     case .mainActor: mainLane
     case .dispatchQueue(let queue) where MainQueue.isSame(as: queue): mainLane
     case .operationQueue(let queue) where queue === OperationQueue.main: mainLane
-    case .actor(let actor): lane(for: actor)
+    case .actor(let reference): reference.actor.map(lane)
     case .owningActor: (owner as? any Actor).map(lane)
     case .dispatchQueue(let queue):
       lanes.entry(for: .init(queue)) { Lane(on: .dispatch(queue), timers) }
@@ -65,7 +65,7 @@ final class Scheduler: Sendable {
     lanes.entry(
       for: .actor(ObjectIdentifier(actor)),
       where: { $0.actor != nil },
-      orMake: { Lane(on: .actor(Lane.WeakActor(actor)), timers) }
+      orMake: { Lane(on: .actor(WeakActor(actor)), timers) }
     )
   }
 }
