@@ -13,14 +13,29 @@ import NotifyCore
 ///
 /// The participant owns its subscriptions, which end with it, and is the sender of what it
 /// publishes.
-public protocol PubSubParticipant: AnyObject, Sendable {
-  /// The center to publish and subscribe on. By default, `NotifyCenter.default`.
+public protocol PubSubParticipant: _OptionalCenterProvider {
+  /// The center to publish and subscribe on. It may be an optional. With nil or none, it is
+  /// `NotifyCenter.default`.
   nonisolated var notifyCenter: NotifyCenter { get }
 }
 
+/// Lets a participant's `notifyCenter` be an optional, which would otherwise be ignored in silence.
+public protocol _OptionalCenterProvider: AnyObject, Sendable {
+  /// The participant's center, if it declares an optional one.
+  nonisolated var notifyCenter: NotifyCenter? { get }
+}
+
+extension _OptionalCenterProvider {
+  /// No center.
+  @_disfavoredOverload
+  public nonisolated var notifyCenter: NotifyCenter? { nil }
+
+  fileprivate var optionalCenter: NotifyCenter? { notifyCenter }
+}
+
 extension PubSubParticipant {
-  /// The default center.
-  public nonisolated var notifyCenter: NotifyCenter { .default }
+  /// The participant's optional center, or else the default center.
+  public nonisolated var notifyCenter: NotifyCenter { optionalCenter ?? .default }
 
   /// Publishes under a name, with any data or none.
   public func publish(_ topic: NotifyTopic<NotifyEvent>, data: (any Sendable)? = nil) {

@@ -154,4 +154,18 @@ private actor Store: PubSubParticipant {
     #expect(log.values == [UserDefaults.didChangeNotification.rawValue])
     withExtendedLifetime((plain, scratch)) {}
   }
+
+  @Test func optionalCenterCounts() {
+    final class Participant: PubSubParticipant {
+      let notifyCenter: NotifyCenter?
+
+      init(_ center: NotifyCenter?) { notifyCenter = center }
+    }
+    func center(of participant: some PubSubParticipant) -> NotifyCenter { participant.notifyCenter }
+    let own = NotifyCenter()
+    let heard = own.collect(.number)
+    Participant(own).publish(.number, 1)
+    #expect(heard.values == [1])
+    #expect(center(of: Participant(nil)) === NotifyCenter.default)
+  }
 }
