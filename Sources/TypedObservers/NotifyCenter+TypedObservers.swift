@@ -47,12 +47,8 @@ extension NotifyCenter {
   ///
   /// The list is a view, so it need not be kept.
   @MainActor
-  public func observerList<Observer>(
-    for type: Observer.Type,
-    fileID: StaticString = #fileID,
-    line: UInt = #line
-  ) -> ObserverList<Observer> {
-    ObserverList(ProtocolChannel(of: self, isOnMainActor: true), fileID: fileID, line: line)
+  public func observerList<Observer>(for type: Observer.Type) -> ObserverList<Observer> {
+    ObserverList(ProtocolChannel(of: self, isOnMainActor: true))
   }
 
   /// Calls `call` with each of the protocol's observers, in the caller's own context.

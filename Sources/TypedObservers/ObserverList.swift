@@ -12,19 +12,11 @@ import NotifyCore
 /// `NotifyCenter.default`.
 public final class ObserverList<Observer> {
   private let channel: ProtocolChannel
-  /// What `summary` and diagnostics show as the place where an observer was added.
-  private let source: (fileID: StaticString, line: UInt)
 
   /// Creates an empty list.
-  public init() {
-    channel = ProtocolChannel()
-    source = (#fileID, #line)
-  }
+  public init() { channel = ProtocolChannel() }
 
-  init(_ channel: ProtocolChannel, fileID: StaticString, line: UInt) {
-    self.channel = channel
-    source = (fileID, line)
-  }
+  init(_ channel: ProtocolChannel) { self.channel = channel }
 
   /// How many observers are alive.
   public var count: Int { channel.observers(Observer.self).count }
@@ -37,9 +29,13 @@ public final class ObserverList<Observer> {
   /// Adding the same observer twice has no effect, unless the priority differs. The
   /// token is for cancelling early, and need not be kept.
   @discardableResult
-  public func add(_ observer: Observer, priority: NotifyCenter.Priority = .normal) -> ObserverToken
-  {
-    channel.add(observer, .init(.protocolObserver, nil, priority, source.fileID, source.line))
+  public func add(
+    _ observer: Observer,
+    priority: NotifyCenter.Priority = .normal,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) -> ObserverToken {
+    channel.add(observer, .init(.protocolObserver, nil, priority, fileID, line))
   }
 
   /// Removes `observer`, if it is in the list.

@@ -66,4 +66,12 @@ private final class Screen: PlayerDelegate {
     #expect(counts.values == [1])
     #expect(player.pauses == 1)
   }
+
+  @MainActor @Test func diagnosticGivesTheLineThatAddsTheObserver() {
+    let center = NotifyCenter()
+    let (diagnostics, list) = (center.collectDiagnostics(), center.observerList(for: Int.self))
+    list.add(7)
+    let place = "\(#fileID):\(#line - 1)"
+    #expect(diagnostics.values.map { $0.description.contains(place) } == [true])
+  }
 }
