@@ -8,7 +8,7 @@
 ///
 /// It is posted and observed on the main actor alone. Other observers of its name hear the post with
 /// no data.
-public struct MainActorTopic<Payload>: Sendable, Hashable, CustomStringConvertible {
+public struct MainActorTopic<Payload>: _NonisolatedTopic, Hashable, CustomStringConvertible {
   let topic: NotifyTopic<MainActorPayload<Payload>>
 
   /// Creates a topic.

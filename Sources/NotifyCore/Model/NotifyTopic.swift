@@ -10,7 +10,7 @@ import Foundation
 ///
 /// A topic's identity is its name, so typed, string and Foundation-style code hear each other.
 /// Declare topics with `static let`: the name is hashed when the topic is made.
-public struct NotifyTopic<Payload: Sendable>: Sendable {
+public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
   let key: TopicKey
   let coding: TopicCoding<Payload>?
   private(set) var options: SharedListeningOptions<Payload>?
@@ -106,6 +106,10 @@ public struct NotifyTopic<Payload: Sendable>: Sendable {
     self.coding = coding
   }
 }
+
+/// Conforming to a protocol that refines `Sendable` keeps default isolation off a type's extensions. So
+/// topics that are declared there need no `nonisolated`.
+public protocol _NonisolatedTopic: Sendable {}
 
 extension NotifyTopic<NotifyEvent> {
   /// Every post to the center, apart from diagnostics and protocol calls. For observing only.

@@ -12,11 +12,11 @@ nonisolated enum Trace {
 }
 
 extension NotifyTopic<Int> {
-  nonisolated static let number = NotifyTopic(name: "number")
+  static let number = NotifyTopic(name: "number")
 }
 
 extension NotifyTopic<Void> {
-  nonisolated static let ping = NotifyTopic(name: "ping")
+  static let ping = NotifyTopic(name: "ping")
 }
 
 extension MainActorTopic<Episode> {
