@@ -261,4 +261,25 @@ import Testing
     #expect(!tokens.contains { $0.isActive })
     #expect(diagnostics.kinds == Array(repeating: .invalidArgument, count: 10))
   }
+
+  @Test func anyOfTakesAFilterInPlaceAndAnyNumberOfTopics() {
+    let few = center.record(.anyOf(.number.filter { $0 > 1 }, .ping))
+    let many = center.record(
+      .anyOf(
+        .named("a"),
+        .named("b"),
+        .named("c"),
+        .named("d"),
+        .named("e"),
+        .named("f"),
+        .other,
+        .state,
+        .ping
+      )
+    )
+    for value in 1...2 { center.post(.number, value) }
+    center.post(.ping)
+    #expect(few.values.map(\.description) == ["number: 2", "ping"])
+    #expect(many.values.map(\.name) == ["ping"])
+  }
 }

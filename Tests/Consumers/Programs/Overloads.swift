@@ -78,7 +78,9 @@ actor Uploader: PubSubParticipant {
     center.observe(.ping.debounced(for: .milliseconds(300)).unique, owner: self) { me, _ in
       me.calls += 1
     }
-    center.observe(.anyOf(.number, .ping, .named(name)), owner: self) { me, event in
+    center.observe(.anyOf(.number.filter { $0 > 1 }, .ping, .named(name)), owner: self) {
+      me,
+      event in
       me.calls += event.name.count
     }
     center.observe(.number, owner: self) { me, _ in try await me.load() }
