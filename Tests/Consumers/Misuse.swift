@@ -1,10 +1,17 @@
 // Scripts/check-consumers compiles this once with each flag, and expects the diagnostic beside it.
 
 import Foundation
+import PriorityTasks
 import PubSub
 import TypedObservers
 
 final class Unchecked {}
+
+struct Value {}
+
+extension NotifyTopic<Int> {
+  static let number = NotifyTopic(name: "number")
+}
 
 protocol UserObserver: AnyObject, Sendable {}
 
@@ -25,6 +32,27 @@ protocol LocalDelegate: AnyObject {}
     #endif
     #if WRONG_PUBLISHED_TYPE  // error: .*(String.*Int|Int.*String)
       publish(topic, "seven")
+    #endif
+    #if POST_LACKS_PAYLOAD  // error: .*This topic has a payload
+      center.post(.number)
+    #endif
+    #if POST_TO_A_STRING  // error: .*An untyped topic is for listening
+      center.post("number")
+    #endif
+    #if PUBLISH_LACKS_PAYLOAD  // error: .*This topic has a payload
+      publish(.number)
+    #endif
+    #if WAIT_LACKS_PAYLOAD  // error: .*This topic has a payload
+      Task { try await center.postAndWait(.number) }
+    #endif
+    #if VALUE_AS_OWNER  // error: .*An owner must be a class instance or an actor
+      center.observe(topic, owner: Value()) { _, _ in }
+    #endif
+    #if VALUE_AS_NAMED_OBSERVER  // error: .*An owner must be a class instance or an actor
+      center.addObserver(Value(), name: nil, object: nil) { _, _ in }
+    #endif
+    #if VALUE_AS_TASK_OWNER  // error: .*An owner must be a class instance or an actor
+      center.tasks(for: topic).add("a", owner: Value()) { _, _ in }
     #endif
     #if OBSERVER_LACKS_PROTOCOL  // error: .*Screen.*UserObserver
       center.addObserver(self, for: UserObserver.self)

@@ -83,6 +83,7 @@ actor Uploader: PubSubParticipant {
       event in
       me.calls += event.name.count
     }
+    center.observe(.anyOf("number", "ping").filter(\.name.isEmpty), owner: self) { _, _ in }
     center.observe(.number, owner: self) { me, _ in try await me.load() }
     center.observe(.ping) { try await self.load() }.cancel()
     subscribeOnce(.number.latest) { me, _ in try await me.load() }
