@@ -5,8 +5,8 @@ extension NotifyCenter {
     public struct Kind: Sendable, Hashable, CustomStringConvertible {
       /// A typed observer was skipped, because the post's data is of another type.
       public static let payloadMismatch: Kind = .init(description: "payloadMismatch")
-      /// Posts were nested more than 64 deep on one thread, or until its stack ran short, or 1,000 in a
-      /// row were each made by a waiting call of the one before.
+      /// Posts were nested without end, or 1,000 in a row were each made by a waiting call of the one
+      /// before.
       public static let postCycle: Kind = .init(description: "postCycle")
       /// A priority task threw during a post.
       public static let taskFailed: Kind = .init(description: "taskFailed")

@@ -23,7 +23,9 @@ extension Dispatcher {
     let audience: [Registration] = registrations(of: key, from: [sender.key])
     postOnBothSides(notification, as: key, to: audience) { [self] audience in
       let event: NotifyEvent = .init(key, notification: notification, sender: sender)
-      asPost(to: key) { _ in deliver(event, to: audience, PostOptions(isFoundationStyle: true)) }
+      asPost(of: event, PostOptions(isFoundationStyle: true)) {
+        self.deliver(event, to: audience, $0)
+      }
     }
   }
 
@@ -34,9 +36,9 @@ extension Dispatcher {
     let encoded: SenderKey = Sender(notification.object).key
     let audience: [Registration] = registrations(of: event.key, from: [SenderKey(sender), encoded])
       .filter { $0.role != .foundationHandler || [.none, encoded].contains($0.senderKey) }
-    asPost(to: event.key) { _ in
+    asPost(of: event, PostOptions(receipt: receipt)) { [self] options in
       postOnBothSides(notification, as: event.key, to: audience) { [self] audience in
-        deliver(event, to: audience, PostOptions(receipt: receipt))
+        deliver(event, to: audience, options)
       }
     }
     withExtendedLifetime(sender) {}
@@ -72,7 +74,7 @@ extension Dispatcher {
     let sender: Sender = .init(notification.object)
     let event: NotifyEvent = .init(key, notification: notification, sender: sender)
     let options: PostOptions = .init(senderKey: sender.key, isFoundationStyle: true, reach: reach)
-    asPost(to: key) { deliver(event, to: key, options, on: $0) }
+    post(event, to: key, options)
     MainChores.runIfOverdue()
   }
 }

@@ -16,34 +16,17 @@ extension Dispatcher {
     for registration: Registration,
     _ post: inout Post
   ) -> Bool {
-    let version: Int64 = post.options.stickyVersion
-    let entry: ReceiptEntry? = post.options.receipt.map(ReceiptEntry.init)
-    let (priority, locals): (Urgency, [any TaskLocalValue]) = (
-      .current, scheduler.currentTaskLocals
+    let kept: KeptPostOptions = .init(
+      PostOptions(stickyVersion: post.options.stickyVersion, receipt: post.options.receipt),
+      event: event,
+      in: scheduler
     )
-    return gate.leave(isSticky: version != 0) { [self] in
-      let options: PostOptions = .init(
-        stickyVersion: version,
-        receipt: entry?.receipt,
-        priority: priority
-      )
-      locals[...].bindInCallersCode { replay(event, to: registration, options) }
+    return gate.leave(isSticky: post.options.stickyVersion != 0) { [self] in
+      kept.withOptions { replay(event, to: registration, $0) }
     }
   }
 
   private func replay(_ event: NotifyEvent, to registration: Registration, _ options: PostOptions) {
-    asPost(to: event.key) { _ in deliver(event, to: [registration], options) }
+    asPost(of: event, options) { self.deliver(event, to: [registration], $0) }
   }
-}
-
-/// Has a `postAndWait` wait until it is released.
-private final class ReceiptEntry {
-  let receipt: Receipt
-
-  init(_ receipt: Receipt) {
-    self.receipt = receipt
-    _ = receipt.work.enter()
-  }
-
-  deinit { receipt.work.leave() }
 }

@@ -83,20 +83,28 @@ final class Dispatcher: Sendable {
     receipt: Receipt? = nil,
     hidesPayload: Bool = false
   ) {
-    asPost(to: key) {
-      deliver(
-        payload,
-        to: key,
-        PostOptions(
-          sender: sender,
-          senderKey: SenderKey(sender),
-          receipt: receipt,
-          hidesPayload: hidesPayload
-        ),
-        on: $0
+    post(
+      payload,
+      to: key,
+      PostOptions(
+        sender: sender,
+        senderKey: SenderKey(sender),
+        receipt: receipt,
+        hidesPayload: hidesPayload
       )
-    }
+    )
     _fixLifetime(sender)
+  }
+
+  @inline(__always)
+  func post<Payload: Sendable>(
+    _ payload: Payload,
+    to key: TopicKey,
+    _ options: @autoclosure () -> PostOptions
+  ) {
+    let thread: ThreadContext = threads.current
+    guard thread.admitsPost else { return putOff(payload, to: key, options()) }
+    registry.asPost(on: thread) { deliver(payload, to: key, options(), on: thread) }
   }
 
   /// `key` is the event's. Reading it from there would retain its name.
@@ -117,7 +125,7 @@ final class Dispatcher: Sendable {
     let options: PostOptions = .init(senderKey: SenderKey(sender), receipt: receipt)
     defer { MainChores.runIfOverdue() }
     guard !isSticky else { return postSticky(event, as: event.withoutSender, to: key, options) }
-    asPost(to: key) { deliver(event, to: key, options, on: $0) }
+    post(event, to: key, options)
   }
 
   /// Posts `payload`, after making `value` its topic's last.
@@ -127,7 +135,13 @@ final class Dispatcher: Sendable {
     to key: TopicKey,
     _ options: PostOptions
   ) {
-    asPost(to: key) { thread in
+    let thread: ThreadContext = threads.current
+    guard thread.admitsPost else {
+      return putOff(payload, to: key, options) { [self] in
+        postSticky(payload, as: value, to: key, $0)
+      }
+    }
+    registry.asPost(on: thread) {
       let kept: (version: Int64, replaced: StickyValues.Value?) = stickyValues.keep(value)
       var options: PostOptions = options
       options.stickyVersion = kept.version
@@ -137,9 +151,33 @@ final class Dispatcher: Sendable {
     }
   }
 
-  @inline(__always)
-  func asPost(to key: TopicKey, _ body: (ThreadContext) -> Void) {
-    registry.asPost(to: key, on: threads.current, reporter: self, body)
+  /// Runs `body` as one level of posting: now, or when the outermost post comes to it.
+  func asPost(
+    of event: NotifyEvent,
+    _ options: PostOptions,
+    _ body: @escaping (PostOptions) -> Void
+  ) {
+    let thread: ThreadContext = threads.current
+    guard thread.admitsPost else {
+      return putOff(event, to: event.key, options) { [self] in asPost(of: event, $0, body) }
+    }
+    registry.asPost(on: thread) { body(options) }
+  }
+
+  @inline(never)
+  private func putOff(_ payload: some Sendable, to key: TopicKey, _ options: PostOptions) {
+    putOff(payload, to: key, options) { [self] in post(payload, to: key, $0) }
+  }
+
+  private func putOff(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    _ options: PostOptions,
+    _ post: @escaping (PostOptions) -> Void
+  ) {
+    let event: NotifyEvent? = exactly(payload, as: NotifyEvent.self)
+    let kept: KeptPostOptions = .init(options, event: event, in: scheduler)
+    threads.current.putOff(to: key, self) { kept.withOptions(post) }
   }
 }
 

@@ -11,12 +11,16 @@ import Foundation
 
 /// A handle on the calling thread's hazard slots and counters.
 struct ThreadContext: Equatable {
+  /// What becomes of a post that is made inside another.
+  enum Nesting {
+    case free, puttingOff, cut
+  }
+
   /// What the layers above count for each thread.
   struct Counters {
     /// How many posts are on the stack.
     var depth: Int = 0
-    /// Whether `depth` has hit its limit since it was last zero.
-    var hasOverflowed: Bool = false
+    var nesting: Nesting = .free
     /// Registrations unlinked during this thread's outermost post.
     var unlinkCount: Int = 0
     /// How often the standing loan was not of the table that was read.
@@ -45,7 +49,7 @@ struct ThreadContext: Equatable {
     var counters: Counters = .init()
     let isMainThread: Bool = Thread.isMainThread
     /// Lazy, because Linux reads a file to find the main thread's.
-    lazy var stackLimit: UInt = notify_stack_limit()
+    lazy var stack: notify_stack_bounds = notify_current_stack()
   }
 
   private static let key: ThreadKey = .init { pointer in
@@ -70,7 +74,9 @@ struct ThreadContext: Equatable {
   var isMainThread: Bool { storage.pointee.isMainThread }
 
   /// How many bytes of the thread's stack are unused.
-  var freeStack: UInt { notify_stack_position() &- storage.pointee.stackLimit }
+  var freeStack: UInt { notify_stack_position() &- storage.pointee.stack.limit }
+
+  var stackSize: UInt { storage.pointee.stack.size }
 
   var hazards: HazardRecord {
     @inline(__always) get { storage.pointee.hazards }

@@ -27,11 +27,13 @@ extension Call {
   /// Runs a synchronous call, with its post's task-locals and a pool of its own.
   func runHere(isInCallersCode: Bool = false) {
     let thread: ThreadContext = .current
-    let hadOverflowed: Bool = thread.counters.hasOverflowed
+    let couldNest: Bool = thread.counters.nesting == .free
     let locals: ArraySlice<any TaskLocalValue> = contents.taskLocals[...]
     func perform() {
       guard run?.isStopped != true else { return }
       record(registration.call(boxed: contents.payload, sticky))
+      // It counts as outermost, so that a cycle in it doesn't cost the post that ran it its own posts.
+      if couldNest, thread.counters.nesting != .free { thread.deliverPutOffPosts() }
     }
     func bindAndPerform() {
       if isInCallersCode { locals.bindInCallersCode(perform) } else { locals.bind(perform) }
@@ -45,8 +47,6 @@ extension Call {
       #endif
     }
     outer = nil
-    // A cycle in this call must not cost the next call, or the post that ran it, their posts.
-    thread.counters.hasOverflowed = hadOverflowed
   }
 
   /// Runs an async call. Nothing else runs on `actor` before the handler has started.

@@ -164,7 +164,8 @@ extension Registry {
     _ body: (Observer) throws -> Void
   ) rethrows {
     let key: TopicKey = .init(protocol: Observer.self)
-    try asPost(to: key, on: thread, reporter: reporter()) { thread in
+    guard thread.counters.depth == 0 || thread.admitsNestedCall(to: key, reporter()) else { return }
+    try asPost(on: thread) {
       var list: BorrowedList<Registration> = borrowUnfiltered(key, on: thread)
       _ = try list.advance { registration in
         // A replaced version still counts, since it differs only in priority.
