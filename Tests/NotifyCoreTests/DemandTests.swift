@@ -9,9 +9,18 @@ import Testing
   let center = NotifyCenter()
   let log = Log<Int>()
 
-  func source(_ topic: NotifyTopic<Int> = .number, from sender: AnyObject? = nil) -> PostSource<Int>
-  {
-    PostSource(topic, from: sender, in: center, at: SourceLocation(#fileID, #line))
+  func source<Payload>(
+    _ topic: NotifyTopic<Payload> = NotifyTopic<Int>.number,
+    from sender: AnyObject? = nil,
+    isolation: isolated (any Actor)? = #isolation
+  ) -> PostSource<Payload> {
+    PostSource(
+      topic,
+      from: sender,
+      in: center,
+      at: SourceLocation(#fileID, #line),
+      isolation: isolation
+    )
   }
 
   func subscribe(to source: PostSource<Int>, more: Int = 0) -> DemandSubscription<Int> {
@@ -88,6 +97,7 @@ import Testing
       subscription.request(250)
       for value in 0..<1000 { center.post(.number, 4 * value + thread) }
     }
+    await center.flush()
     let values = log.values
     #expect(values.count == 2000)
     #expect(stride(from: 0, to: values.count, by: 2).allSatisfy { values[$0] == values[$0 + 1] })
@@ -124,5 +134,43 @@ import Testing
     subscription.request(3)
     for value in 6...7 { center.post(.number, value) }
     #expect(log.values == [3, 5, 6])
+  }
+
+  @Test func racingPostDoesNotWaitForTheSubscriber() {
+    source().subscribe {
+      if $0 == 1 { blockingOnThread { center.post(.number, 2) } }
+      log.add($0)
+      return 0
+    }.request(.max)
+    center.post(.number, 1)
+    #expect(log.values == [1, 2])
+  }
+
+  @MainActor @Test(arguments: [NotifyTopic.number, .number.latest])
+  func publisherThatIsMadeOnTheMainActorDeliversThere(topic: NotifyTopic<Int>) async {
+    let subscription = source(topic).subscribe {
+      log.add(isOnMainActor ? $0 : -1)
+      return 0
+    }
+    subscription.request(2)
+    center.post(.number, 1)
+    #expect(log.values == [1])
+    blockingOnThread { center.post(.number, 2) }
+    await center.flush()
+    center.post(.number, 3)
+    blockingOnThread { subscription.request(1) }
+    await drainMainQueue()
+    #expect(log.values == (topic.ownBufferCapacity == nil ? [1, 2] : [1, 2, 3]))
+  }
+
+  @Test func sourcesOfEqualTopicsAndOptionsAreEqual() {
+    let even = NotifyTopic.number.filter { $0.isMultiple(of: 2) }
+    #expect(source(.number.latest) == source(.number.latest))
+    #expect(source(even.debounced(for: .seconds(1))) == source(even.debounced(for: .seconds(1))))
+    #expect(source(.anyOf(even, .state)) == source(.anyOf(even, .state)))
+    #expect(source(.number.latest) != source(.number.buffered(newest: 2)))
+    #expect(source(even) != source(.number.filter { $0.isMultiple(of: 2) }))
+    #expect(source(.anyOf(even, .state)) != source(.anyOf(.number, .state)))
+    #expect(source(.anyOf(.state)) != source(.anyOf(.named("state"))))
   }
 }

@@ -282,4 +282,15 @@ import Testing
     #expect(few.values.map(\.description) == ["number: 2", "ping"])
     #expect(many.values.map(\.name) == ["ping"])
   }
+
+  @Test func anyOfAppliesEachTopicsDecoder() {
+    let starred = NotifyTopic<String>(decoding: .number) { $0.object as? String }
+    let heard = center.record(.anyOf(starred, .ping).filter { $0.data as? String != "hidden" })
+    center.post(starred, "typed")
+    for object in ["old", "hidden", nil] {
+      center.post(name: .number, object: object, userInfo: ["a": 1])
+    }
+    #expect(heard.values.map { $0.data as? String } == ["typed", "old"])
+    #expect(heard.values.last?.userInfo?.count == 1)
+  }
 }

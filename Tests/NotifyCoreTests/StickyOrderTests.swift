@@ -1,5 +1,5 @@
 import Foundation
-import NotifyCore
+import PriorityTasks
 import TestSupport
 import Testing
 
@@ -81,5 +81,97 @@ import Testing
       log.add(Self.trace)
     }
     #expect(log.values == [0, 7])
+  }
+
+  @Test(arguments: [false, true])
+  func racingPostLeavesItsValueToTheRunningCall(isTask: Bool) async {
+    @Sendable func hear(_ value: Int) {
+      if value == 1 { blockingOnThread { center.post(.state, 2) } }
+      log.add(value)
+    }
+    if isTask {
+      center.tasks(for: .state).add("copy", task: hear)
+    } else {
+      center.observe(.state, owner: owner) { hear($1) }
+    }
+    center.post(.state, 1)
+    if isTask { await center.flush() }
+    #expect(log.values == [1, 2])
+  }
+
+  @Test func twoThreadsAreNeverInOneObserver() async {
+    let (inside, overlaps) = (Log<Int>(), Log<Int>())
+    center.observe(.anyOf(.state, .number), owner: log) { log, event in
+      inside.add(0)
+      if event.name == "number" { log.add(0) }
+      if inside.take().count != 1 { overlaps.add(0) }
+    }
+    await race(4) { _ in
+      for value in 0..<3000 { center.post(value.isMultiple(of: 3) ? .number : .state, value) }
+    }
+    await center.flush()
+    #expect(overlaps.values.isEmpty)
+    #expect(log.values.count == 4000)
+  }
+
+  @Test func waitsCoverAValueThatIsLeftToAnotherThread() async throws {
+    let (entered, proceed) = (Gate(), Gate())
+    center.observe(.state, owner: log) { log, value in
+      if value == 1 {
+        entered.open()
+        proceed.block()
+      }
+      log.add(value)
+      if value == 3 { throw Failure() }
+    }
+    center.observe(.state, priority: .low, owner: owner) { if $1 == 3 { proceed.open() } }
+    Thread.detachNewThread { center.post(.state, 1) }
+    await entered.wait()
+    center.post(.state, 2)
+    #expect(await onThread { !center.flush(blockingUntil: .now()) })
+    #expect(try await center.postAndWait(.state, 3).failures.count == 1)
+    #expect(log.values == [1, 2, 3])
+  }
+
+  @Test func steadyPostsDoNotKeepAnotherPosterForGood() async {
+    let (other, returned) = (DispatchQueue(label: "other"), Log<Int>())
+    center.observe(.state, owner: log) { log, value in
+      log.add(value)
+      guard returned.values.isEmpty else { return }
+      let posted = Gate()
+      other.async {
+        center.post(.state, value + 1)
+        posted.open()
+      }
+      posted.block()
+    }
+    await onThread { center.post(.state, 1) }
+    returned.add(0)
+    try? await center.waitUntilIdle()
+    #expect(log.values.last == center.lastValue(of: .state))
+  }
+
+  @Test func cancellationHandlerMayPostWhatItsTaskWaitsFor() async {
+    let isOver = Log<Bool>()
+    await race(3) { thread in
+      guard thread > 0 else {
+        while isOver.values.count < 2 { center.post(.state, 0) }
+        return
+      }
+      for _ in 0..<1000 {
+        let started = Gate()
+        let task = Task.detached {
+          try await withTaskCancellationHandler {
+            try await center.next(.state, after: started.open, where: { $0 == 2 })
+          } onCancel: {
+            center.post(.state, 1)
+          }
+        }
+        started.block()
+        task.cancel()
+      }
+      isOver.add(true)
+    }
+    #expect(isOver.values.count == 2)
   }
 }

@@ -1,5 +1,5 @@
 import Foundation
-import NotifyCore
+import PubSub
 import TestSupport
 import Testing
 
@@ -24,12 +24,81 @@ import Testing
     #expect(center.lastValue(of: .state) == 4)
   }
 
-  @Test func stickinessBelongsToTheTopicValue() {
-    let plain = NotifyTopic<Int>(name: "state")
+  enum Way: CaseIterable { case plainTopic, published, foundationStyle, inFoundation, encoded }
+
+  @Test(arguments: Way.allCases, [false, true])
+  func everyPostOfAStickyNameReplacesItsValue(way: Way, hasObserver: Bool) {
+    final class Publisher: PubSubParticipant {
+      let notifyCenter: NotifyCenter
+
+      init(_ center: NotifyCenter) { notifyCenter = center }
+    }
+    let foundation = NotificationCenter()
+    let (center, name) = (NotifyCenter(bridging: foundation), Notification.Name("state"))
+    func post(_ value: Int) {
+      switch way {
+      case .plainTopic: center.post(NotifyTopic(name: "state"), value)
+      case .published: Publisher(center).publish("state", data: value)
+      case .foundationStyle:
+        center.post(name: name, object: 7, userInfo: [NotifyEvent.dataKey: value])
+      case .inFoundation:
+        foundation.post(name: name, object: nil, userInfo: [NotifyEvent.dataKey: value])
+      case .encoded:
+        center.post(
+          NotifyTopic(decoding: name) { _ in
+            nil
+          } encoding: { _, _ in
+          },
+          value
+        )
+      }
+    }
+    post(1)
+    #expect(center.lastValue(of: .state) == nil)
+    if hasObserver {
+      center.observe(.state, owner: log) { $0.add($1) }
+    } else {
+      center.post(.state, 2)
+    }
+    post(3)
+    #expect(center.lastValue(of: .state) == 3)
+    #expect(center.record(.state).values == [3])
+    #expect(center.record(NotifyTopic<Int>(name: "state")).values.isEmpty)
+
+    center.removeObserver(log)
+    #expect(center.summary == "No observers.")
+    center.removeLastValue(of: .state)
+    post(4)
+    #expect(center.lastValue(of: .state) == nil)
+  }
+
+  @Test func postOfAnotherTypeLeavesTheValue() {
     center.post(.state, 1)
-    center.post(plain, 2)
-    #expect(center.collect(plain).values.isEmpty)
-    #expect(center.collect(.state).values == [1])
+    let group = center.record(.anyOf(.state, .ping))
+    center.post(NotifyTopic<String>(name: "state"), "two")
+    center.post(name: .init("state"), object: nil)
+    #expect(center.lastValue(of: .state) == 1)
+    #expect(group.values.count == 3)
+  }
+
+  @MainActor @Test func anyOfReplaysInTheOrderOfThePosts() async {
+    let (login, logout) = (
+      NotifyTopic<Int>(name: "in", sticky: true), NotifyTopic<Int>(name: "out", sticky: true)
+    )
+    center.post(logout, 1)
+    center.post(login, 2)
+    #expect(center.record(.anyOf(login, logout)).values.map(\.name) == ["out", "in"])
+    center.observe(.anyOf(login, logout).latest, owner: log) { $0.add($1.data as? Int ?? 0) }
+    await center.flush()
+    #expect(log.values == [2])
+  }
+
+  @Test func nextAfterIgnoresTheReplay() async throws {
+    center.post(.state, 1)
+    #expect(try await center.next(.state, after: { center.post(.state, 2) }) == 2)
+    await #expect(throws: NotifyCenter.TimeoutError.self) {
+      try await center.next(.state, timeout: .zero, after: {})
+    }
   }
 
   @Test func senderIsNeitherKeptNorReplayedTo() {

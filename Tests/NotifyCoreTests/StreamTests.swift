@@ -135,4 +135,35 @@ import Testing
     #expect(await values.reduce(0, +) == 0)
     #expect(await notifications.reduce(0) { count, _ in count + 1 } == 0)
   }
+
+  @Test func unreadPostsAreReportedOnceUntilTheReaderHasCaughtUp() async {
+    let diagnostics = center.collectDiagnostics()
+    var values = center.stream(.number).makeAsyncIterator()
+    for round in 1...2 {
+      for value in 1..<10_000 { center.post(.number, value) }
+      #expect(diagnostics.values.count == round - 1)
+      for value in 0..<2 { center.post(.number, value) }
+      #expect(diagnostics.kinds == Array(repeating: .backlog, count: round))
+      for _ in 0...10_000 { _ = await values.next() }
+    }
+    #expect(diagnostics.values.allSatisfy { $0.description.contains(#fileID) })
+  }
+
+  @Test func unreadNotificationsAreReportedToo() {
+    let (diagnostics, notifications) = (
+      center.collectDiagnostics(), center.notifications(named: .number)
+    )
+    for _ in 0..<10_001 { center.post(name: .number, object: nil) }
+    #expect(diagnostics.kinds == [.backlog])
+    withExtendedLifetime(notifications) {}
+  }
+
+  @Test func summaryCountsWhatAStreamHasDropped() {
+    let streams = [
+      center.stream(.number.latest), center.stream(.number, buffering: .bufferingOldest(2)),
+    ]
+    for value in 1...5 { center.post(.number, value) }
+    #expect(center.summary.contains("4 dropped") && center.summary.contains("3 dropped"))
+    withExtendedLifetime(streams) {}
+  }
 }

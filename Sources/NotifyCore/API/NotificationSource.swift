@@ -30,9 +30,9 @@ final class NotificationSource: @unchecked Sendable {
   let senderID: ObjectIdentifier?
   /// Nil also if the object was refused.
   private let filter: SenderFilter?
-  private let location: SourceLocation
+  let location: SourceLocation
   private let bridge: FoundationBridge?
-  private weak var dispatcher: Dispatcher?
+  private(set) weak var dispatcher: Dispatcher?
 
   init(
     _ name: Notification.Name,
@@ -51,7 +51,10 @@ final class NotificationSource: @unchecked Sendable {
   var sender: AnyObject? { filter?.object }
 
   func subscribe(_ subscriber: @escaping (Notification) -> Int) -> DemandSubscription<Posted> {
-    DemandSubscription(startsAtFirstDemand: false, keeping: 0) { [self] lock, offer in
+    // As Foundation's publisher does, a post waits for another thread's call, and then makes its own.
+    let lock: NSRecursiveLock = .init()
+    return DemandSubscription(startsAtFirstDemand: false, keeping: 0, serialize: { $0() }) {
+      [self] offer in
       listen { notification in
         // What is not demanded goes at once, and the poster still holds its contents.
         lock.withLock { _ = offer(Posted(notification: notification)) }

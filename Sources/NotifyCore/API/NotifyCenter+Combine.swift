@@ -30,18 +30,28 @@
     /// view.onReceive(center.publisher(for: .didLogin)) { user in name = user.name }
     /// ```
     ///
-    /// It delivers on the posting thread, drops what is not demanded, and never completes. A sticky
-    /// topic replays its last value at the first demand, unless `sender` is set. With `latest` or
-    /// `buffered`, the newest payloads wait for demand.
+    /// One that is made on the main actor delivers there, and any other on the posting thread. It drops
+    /// what is not demanded, and never completes. A sticky topic replays its last value at the first
+    /// demand, unless `sender` is set. With `latest` or `buffered`, the newest payloads wait for demand.
+    ///
+    /// Publishers of equal topics and options are equal, so SwiftUI keeps its subscription. Two filters
+    /// never are, so declare a filtered topic once.
     @_disfavoredOverload
     public func publisher<Payload>(
       for topic: NotifyTopic<Payload>,
       from sender: AnyObject? = nil,
+      isolation: isolated (any Actor)? = #isolation,
       fileID: StaticString = #fileID,
       line: UInt = #line
     ) -> TopicPublisher<Payload> {
       TopicPublisher(
-        source: PostSource(topic, from: sender, in: self, at: SourceLocation(fileID, line))
+        source: PostSource(
+          topic,
+          from: sender,
+          in: self,
+          at: SourceLocation(fileID, line),
+          isolation: isolation
+        )
       )
     }
 

@@ -67,7 +67,10 @@ extension Registration {
       traits.contains(.async) ? "async" : nil, traits.contains(.once) ? "once" : nil,
       extras?.filter == nil ? nil : "filtered", route?.mailbox?.buffering.summary,
       count(lane?.backlog.count, "waiting in its line"),
-      count(route?.mailbox?.droppedCount.value, "dropped"),
+      count(
+        (route?.mailbox?.droppedCount.value ?? 0) + (extras?.gauge?.droppedCount.value ?? 0),
+        "dropped"
+      ),
     ]
   }
 }

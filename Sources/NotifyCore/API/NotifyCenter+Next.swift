@@ -28,11 +28,9 @@ extension NotifyCenter {
   ) async throws -> Payload {
     try await PostWait(
       for: topic,
-      from: sender,
+      .init(.handler, sender, .normal, fileID, line),
       in: dispatcher,
-      timeout.map { TimeLimit($0, topicName: topic.name, waitingFor: .post) },
-      fileID,
-      line
+      timeout.map { TimeLimit($0, topicName: topic.name, waitingFor: .post) }
     )
     .first(where: predicate)
   }
@@ -45,7 +43,12 @@ extension NotifyCenter {
     line: UInt = #line,
     where predicate: (Payload) -> Bool = { _ in true }
   ) async throws -> Payload {
-    try await PostWait(for: topic, from: sender, in: dispatcher, nil, fileID, line).first(
+    try await PostWait(
+      for: topic,
+      .init(.handler, sender, .normal, fileID, line),
+      in: dispatcher,
+      nil
+    ).first(
       where: predicate
     )
   }
@@ -56,7 +59,7 @@ extension NotifyCenter {
   /// let receipt = try await center.next(.didPay, timeout: .seconds(5), after: { pay(order) })
   /// ```
   ///
-  /// So a reply can't come too early. The timeout counts from before `action`, and doesn't cancel it.
+  /// So a reply can't come too early. A sticky topic's last value is older, and doesn't count. The timeout counts from before `action`, and doesn't cancel it.
   ///
   /// - Throws: What `action` throws, ``TimeoutError``, or `CancellationError`.
   @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
@@ -71,11 +74,9 @@ extension NotifyCenter {
   ) async throws -> Payload {
     let wait: PostWait<Payload> = try .init(
       for: topic,
-      from: sender,
+      .init(awaitingReplyFrom: sender, fileID, line),
       in: dispatcher,
-      timeout.map { TimeLimit($0, topicName: topic.name, waitingFor: .post) },
-      fileID,
-      line
+      timeout.map { TimeLimit($0, topicName: topic.name, waitingFor: .post) }
     )
     try await action()
     return try await wait.first(where: predicate)
@@ -92,13 +93,18 @@ extension NotifyCenter {
   ) async throws -> Payload {
     let wait: PostWait<Payload> = try .init(
       for: topic,
-      from: sender,
+      .init(awaitingReplyFrom: sender, fileID, line),
       in: dispatcher,
-      nil,
-      fileID,
-      line
+      nil
     )
     try await action()
     return try await wait.first(where: predicate)
+  }
+}
+
+extension ObserverOptions {
+  fileprivate init(awaitingReplyFrom sender: AnyObject?, _ fileID: StaticString, _ line: UInt) {
+    self.init(.handler, sender, .normal, fileID, line)
+    skipsReplay = true
   }
 }

@@ -63,23 +63,25 @@ extension NotifyCenter {
 private final class NotificationBuffer: Sendable {
   /// Events, which keep no object that is in its `deinit`.
   let events: AsyncStream<NotifyEvent>
-  private let feed: AsyncStream<NotifyEvent>.Continuation
+  private let feed: StreamFeed<NotifyEvent>
   private let stop: @Sendable () -> Void
 
   init(_ source: NotificationSource) {
-    (events, feed) = AsyncStream.makeStream()
+    (events, feed) = StreamFeed.make(.unbounded)
     let key: TopicKey = .init(name: source.name.rawValue)
+    let gauge: BufferGauge = .init(key, at: source.location)
     stop = source.listen { [feed] in
-      feed.yield(NotifyEvent(key, notification: $0, sender: Sender($0.object)))
+      let event: NotifyEvent = .init(key, notification: $0, sender: Sender($0.object))
+      gauge.note(feed.offer(event), reporter: source.dispatcher)
     } onEnd: { [feed] in
-      feed.finish()
+      feed.continuation.finish()
     }
-    feed.onTermination = { [stop] _ in stop() }
+    feed.continuation.onTermination = { [stop] _ in stop() }
   }
 
   deinit {
     // Also if the stream had finished before it got its handler, which keeps the block alive.
-    feed.onTermination = nil
+    feed.continuation.onTermination = nil
     stop()
   }
 }

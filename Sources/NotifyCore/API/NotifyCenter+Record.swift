@@ -15,12 +15,10 @@ extension NotifyCenter {
     let (recorded, capacity): (Locked<Deque<Payload>>, Int) = (
       Locked(Deque()), topic.ownBufferCapacity ?? .max
     )
-    let token: ObserverToken = dispatcher.listen(
-      to: topic,
-      from: sender,
-      at: SourceLocation(fileID, line)
-    ) { payload in
-      recorded.withLock { $0.append(payload, keepingNewest: capacity) }
+    let options: ObserverOptions = .init(.handler, sender, .normal, fileID, line)
+    let token: ObserverToken = dispatcher.listen(to: topic, options) { payload in
+      recorded.withLock { $0.append(payload, keepingNewest: capacity) }.map { _ in .overflowed }
+        ?? .kept()
     }
     return Recording(recorded, token: token)
   }

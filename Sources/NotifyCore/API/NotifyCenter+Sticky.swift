@@ -1,5 +1,8 @@
 extension NotifyCenter {
-  /// The payload last posted through a sticky topic of this name, if there is one.
+  /// The last value of a sticky topic of this name, if there is one.
+  ///
+  /// While a name has a last value or a sticky observer, every post of that payload type replaces the
+  /// value, however it was posted.
   public func lastValue<Payload>(of topic: NotifyTopic<Payload>) -> Payload? {
     dispatcher.stickyValues.value(of: topic.key).flatMap { payload(of: $0, as: topic) }
   }
@@ -7,7 +10,7 @@ extension NotifyCenter {
   /// Forgets the topic's last value, so that new observers get no replay, and returns it.
   @discardableResult
   public func removeLastValue<Payload>(of topic: NotifyTopic<Payload>) -> Payload? {
-    dispatcher.stickyValues.removeValue(of: topic.key).flatMap { payload(of: $0, as: topic) }
+    dispatcher.removeLastValue(of: topic.key).flatMap { payload(of: $0, as: topic) }
   }
 
   private func payload<Payload>(

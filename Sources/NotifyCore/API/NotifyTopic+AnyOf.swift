@@ -7,7 +7,8 @@ extension NotifyTopic<NotifyEvent> {
   /// center.observe(.anyOf(.didLogin, .didLogout), owner: self) { me, event in me.refresh() }
   /// ```
   ///
-  /// A topic in the list may be sticky, and may have a filter. Other options go on the result.
+  /// A topic in the list may be sticky, and may have a filter. What its decoder makes is the event's
+  /// `data`. Other options go on the result.
   public static func anyOf<A, B, C, D, E, F, G, H>(
     _ first: NotifyTopic<A>,
     _ second: NotifyTopic<B>? = NotifyTopic<Never>?.none,
@@ -62,8 +63,10 @@ extension NotifyTopic: Groupable {
     } else if let misuse = own.misuse {
       group.misuse = misuse
     }
-    for member in own.members.isEmpty ? [GroupMember(key: key, isSticky: isSticky)] : own.members {
-      group.members.add(member.narrowed(by: eventFilter))
+    for member in own.members.isEmpty
+      ? [GroupMember(key: key, stickyType: stickyType)] : own.members
+    {
+      group.members.add(member.narrowed(by: admission))
     }
   }
 }

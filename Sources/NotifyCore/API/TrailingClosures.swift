@@ -38,7 +38,9 @@ extension NotifyTopic {
   /// This topic, with only the payloads that a trailing closure accepts.
   public func filter(_closure: @escaping @Sendable (Payload) -> Bool) -> NotifyTopic {
     changingOptions { options in
-      options.filter = { [earlier = options.filter] in earlier?($0) != false && _closure($0) }
+      options.filter = TopicFilter { [earlier = options.filter] in
+        earlier?.accepts($0) != false && _closure($0)
+      }
     }
   }
 }

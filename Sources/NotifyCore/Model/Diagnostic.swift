@@ -12,7 +12,7 @@ extension NotifyCenter {
       public static let taskFailed: Kind = .init(description: "taskFailed")
       /// A handler threw.
       public static let handlerFailed: Kind = .init(description: "handlerFailed")
-      /// 10,000 calls or posts are waiting for one actor, queue, async handler or task list.
+      /// 10,000 calls or posts are waiting for one actor, queue, async handler, task list or stream.
       public static let backlog: Kind = .init(description: "backlog")
       /// A task replaced one of the same name whose owner is another living object.
       public static let taskReplaced: Kind = .init(description: "taskReplaced")

@@ -1,30 +1,56 @@
 /// One topic of an `anyOf`, with its payload's type erased.
-struct GroupMember: Sendable {
-  typealias Filter = @Sendable (NotifyEvent, _ onMismatch: (String) -> Void) -> Bool
+struct GroupMember: Sendable, Equatable {
+  /// A topic's decoder and filter, for events.
+  struct Admission: Sendable {
+    /// The decoders and filters that it is made of, which `admit` keeps alive.
+    let parts: [ObjectIdentifier]
+    /// The event as the topic hears it, or nil if it doesn't.
+    let admit: @Sendable (NotifyEvent, _ onMismatch: (String) -> Void) -> NotifyEvent?
+  }
 
   let key: TopicKey
-  var isSticky: Bool
-  /// Nil accepts every event.
-  var accepts: Filter?
+  /// Nil unless it is sticky.
+  var stickyType: (any Sendable.Type)?
+  /// Nil admits every event as it is.
+  var admission: Admission?
 
-  /// This member, hearing only what `filter` accepts too.
-  func narrowed(by filter: Filter?) -> GroupMember {
-    guard let filter else { return self }
-    return GroupMember(key: key, isSticky: isSticky) { [accepts] in
-      accepts?($0, $1) != false && filter($0, $1)
+  static func == (left: GroupMember, right: GroupMember) -> Bool {
+    left.key == right.key && left.stickyType == right.stickyType
+      && left.admission?.parts == right.admission?.parts
+  }
+
+  /// This member, hearing only what `outer` admits too.
+  func narrowed(by outer: Admission?) -> GroupMember {
+    var narrowed: GroupMember = self
+    narrowed.admission = admission ?? outer
+    guard let inner = admission, let outer else { return narrowed }
+    narrowed.admission = Admission(parts: inner.parts + outer.parts) { event, onMismatch in
+      inner.admit(event, onMismatch).flatMap { outer.admit($0, onMismatch) }
     }
+    return narrowed
   }
 }
 
 extension [GroupMember] {
-  /// A name that is given twice is heard once, if either mention accepts the event.
+  /// A name that is given twice is heard once, if either mention admits the event.
   mutating func add(_ member: GroupMember) {
     guard let index = firstIndex(where: { $0.key == member.key }) else { return append(member) }
-    self[index].isSticky = self[index].isSticky || member.isSticky
-    if let first = self[index].accepts, let second = member.accepts {
-      self[index].accepts = { first($0, $1) || second($0, $1) }
-    } else {
-      self[index].accepts = nil
+    self[index].stickyType = self[index].stickyType ?? member.stickyType
+    let mentions: [GroupMember.Admission?] = [self[index].admission, member.admission]
+    let (checks, admitsAll): ([GroupMember.Admission], Bool) = (
+      mentions.compactMap { $0 }, mentions.contains { $0 == nil }
+    )
+    guard !checks.isEmpty else { return }
+    // An unconditional mention still lets the other decode.
+    let parts: [ObjectIdentifier] =
+      checks.flatMap(\.parts) + (admitsAll ? [ObjectIdentifier(Never.self)] : [])
+    self[index].admission = GroupMember.Admission(parts: parts) { event, onMismatch in
+      for check in checks {
+        if let admitted = check.admit(event, { if !admitsAll { onMismatch($0) } }) {
+          return admitted
+        }
+      }
+      return admitsAll ? event : nil
     }
   }
 }

@@ -1,13 +1,30 @@
 /// What a topic value asks of those who listen through it. Posts ignore it.
 struct ListeningOptions<Payload: Sendable>: Sendable {
   /// Runs on the posting thread, before everything else.
-  var filter: (@Sendable (Payload) -> Bool)?
+  var filter: TopicFilter<Payload>?
   var buffering: Buffering = .init()
   var isUnique: Bool = false
   /// The topics of an `anyOf`.
   var members: [GroupMember] = []
   /// Why nobody can listen through this value.
   var misuse: String?
+  /// The payload type of the topic that this one hears as events.
+  var declaredType: (any Sendable.Type)?
+}
+
+extension ListeningOptions: Equatable {
+  static func == (left: Self, right: Self) -> Bool {
+    left.filter === right.filter && left.buffering == right.buffering
+      && left.isUnique == right.isUnique
+      && left.members == right.members && left.misuse == right.misuse
+  }
+}
+
+/// A filter with an identity, since closures can't be compared.
+final class TopicFilter<Payload>: Sendable {
+  let accepts: @Sendable (Payload) -> Bool
+
+  init(_ accepts: @escaping @Sendable (Payload) -> Bool) { self.accepts = accepts }
 }
 
 /// How many calls may wait, and when they start.

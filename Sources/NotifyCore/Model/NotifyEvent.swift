@@ -101,9 +101,18 @@ public struct NotifyEvent: Sendable {
     )
   }
 
-  /// For an event with no value as its sender.
-  var withoutSender: NotifyEvent {
-    storage.sender == nil ? self : NotifyEvent(key, passingOn: self, sender: nil)
+  /// This event, with what a decoder has made of it as its data.
+  func decoded<Payload: Sendable>(as payload: Payload) -> NotifyEvent {
+    guard Payload.self != NotifyEvent.self else { return self }
+    return NotifyEvent(
+      Storage(
+        key,
+        data: payload,
+        hasData: Payload.self != Void.self,
+        sender: storage.sender,
+        parts: storage.parts
+      )
+    )
   }
 
   func wasEncoded(by coding: AnyObject) -> Bool { storage.parts?.encoder === coding }

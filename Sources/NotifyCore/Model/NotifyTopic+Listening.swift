@@ -4,30 +4,49 @@ extension NotifyTopic {
   /// How many payloads a listener with a buffer of its own keeps. Nil is no limit.
   var ownBufferCapacity: Int? { options?.value.buffering.capacity }
 
-  /// This topic, for a listener that applies `ownBufferCapacity` itself.
-  var withoutOwnBuffer: NotifyTopic {
-    guard let buffering = options?.value.buffering, buffering.debounce == nil else { return self }
-    return changingOptions { $0.buffering = Buffering() }
+  /// This topic, for a listener that applies `ownBufferCapacity` itself, and so may be called in a post.
+  var withOwnBuffer: NotifyTopic {
+    options?.value.buffering.isLatest == true
+      ? changingOptions { $0.buffering.isLatest = false } : self
   }
 
-  var hasStickyPart: Bool { isSticky || options?.value.members.contains(where: \.isSticky) == true }
+  /// The payload type of the values that it keeps. Nil unless it is sticky.
+  var stickyType: (any Sendable.Type)? {
+    isSticky ? options?.value.declaredType ?? Payload.self : nil
+  }
 
-  /// The topic's filter, for events.
-  var eventFilter: GroupMember.Filter? {
-    guard let filter = options?.value.filter else { return nil }
-    return { [coding] event, onMismatch in
-      event.payload(coding: coding, onMismatch: onMismatch).map(filter) ?? false
+  var hasStickyPart: Bool {
+    isSticky || options?.value.members.contains { $0.stickyType != nil } == true
+  }
+
+  /// Nil if it has neither a decoder nor a filter.
+  var admission: GroupMember.Admission? {
+    let filter: TopicFilter<Payload>? = options?.value.filter
+    let parts: [ObjectIdentifier?] = [
+      coding.map(ObjectIdentifier.init), filter.map(ObjectIdentifier.init),
+    ]
+    guard coding != nil || filter != nil else { return nil }
+    return GroupMember.Admission(parts: parts.compactMap { $0 }) { [coding] event, onMismatch in
+      guard let payload: Payload = event.payload(coding: coding, onMismatch: onMismatch),
+        filter?.accepts(payload) != false
+      else { return nil }
+      return coding == nil ? event : event.decoded(as: payload)
     }
   }
 
   /// The same posts with the same options, as events.
   func untyped(onMismatch: @escaping @Sendable (String) -> Void) -> NotifyTopic<NotifyEvent> {
     let topic: NotifyTopic<NotifyEvent> = .init(key: key, isSticky: isSticky)
-    guard let options = options?.value else { return topic }
+    guard !isPlain else { return topic }
+    let options: ListeningOptions<Payload> = options?.value ?? .init()
     return topic.changingOptions { new in
-      (new.buffering, new.isUnique) = (options.buffering, options.isUnique)
+      (new.buffering, new.isUnique, new.declaredType) = (
+        options.buffering, options.isUnique, Payload.self
+      )
       (new.members, new.misuse) = (options.members, options.misuse)
-      if let eventFilter { new.filter = { eventFilter($0, onMismatch) } }
+      new.filter = admission.map { admission in
+        TopicFilter { admission.admit($0, onMismatch) != nil }
+      }
     }
   }
 }

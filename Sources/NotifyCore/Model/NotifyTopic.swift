@@ -97,7 +97,7 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
   /// Whether observers of this value and of `other` hear the same.
   func listensAlike(_ other: NotifyTopic) -> Bool {
     key == other.key && isSticky == other.isSticky && coding === other.coding
-      && options === other.options
+      && options?.value == other.options?.value
   }
 
   init(key: TopicKey, isSticky: Bool = false, coding: TopicCoding<Payload>? = nil) {

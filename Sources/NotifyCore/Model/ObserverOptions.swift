@@ -5,6 +5,8 @@ package struct ObserverOptions {
     case handler, foundationHandler, subscription, task, protocolObserver, forward
     /// Stands for a block or selector in the bridged center, and hears the posts that don't go there.
     case bridgedEntry
+    /// Makes each post of a sticky name its last value, however it was posted.
+    case keeper
 
     /// Whether it is one of the center's own observers, which hear Foundation through a relay.
     var isOwnObserver: Bool { self != .forward && self != .bridgedEntry }
@@ -16,6 +18,7 @@ package struct ObserverOptions {
   var isOnce: Bool = false
   /// Whether someone waits for the observation to end with its sender, as a stream's reader does.
   var awaitsEnd: Bool = false
+  var skipsReplay: Bool = false
   let location: SourceLocation
 }
 

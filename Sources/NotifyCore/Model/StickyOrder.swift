@@ -1,7 +1,11 @@
 /// The newest value of a sticky topic that one observer has had, so that it gets no older one.
 final class StickyOrder: Sendable {
+  /// The payload type that the topic declares.
+  let type: any Sendable.Type
   fileprivate let newestCalled: AtomicCounter = .init()
   fileprivate let newestBuffered: AtomicCounter = .init()
+
+  init(of type: any Sendable.Type) { self.type = type }
 
   /// Nil for a post that is not sticky, which is always heard.
   @inline(__always)
@@ -14,6 +18,11 @@ final class StickyOrder: Sendable {
 struct StickyTicket: Sendable {
   fileprivate let order: StickyOrder
   fileprivate let version: Int64
+
+  /// Whether it is a newer value of the same topic.
+  func supersedes(_ other: StickyTicket) -> Bool {
+    order === other.order && version > other.version
+  }
 
   /// Notes that the call starts. False if the observer has had this value or a newer one.
   func startCall() -> Bool { order.newestCalled.raise(to: version) }

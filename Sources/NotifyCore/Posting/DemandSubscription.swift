@@ -1,13 +1,14 @@
-import Foundation
-
 /// A subscriber's demand for a topic's posts: all of a Combine subscription but its types.
 ///
-/// Unchecked: `state` is locked, and the subscriber is called under `delivery` alone.
+/// Unchecked: `state` is locked, and the subscriber is called through `serialize` alone.
 final class DemandSubscription<Payload: Sendable>: @unchecked Sendable {
   /// Takes a payload, and returns how many more it wants.
   typealias Subscriber = (Payload) -> Int
-  /// Adds an observer that calls the closure while it holds the lock, and returns what removes it.
-  typealias Start = (RecursiveLock, @escaping @Sendable (Payload) -> Payload?) -> () -> Void
+  /// Adds an observer that calls the closure, and returns what removes it.
+  typealias Start = (@escaping @Sendable (Payload) -> BufferGauge.Intake) -> () -> Void
+  /// Runs a closure, now or later, while no other thread runs one. Combine's subscribers must be called one
+  /// at a time, and may post or cancel from inside.
+  typealias Serializer = (@escaping @Sendable () -> Void) -> Void
 
   private struct State {
     /// Nil once cancelled.
@@ -25,29 +26,29 @@ final class DemandSubscription<Payload: Sendable>: @unchecked Sendable {
 
   private let state: Locked<State>
   private let capacity: Int
-  /// Combine's subscribers must be called one at a time, and may post or cancel from inside.
-  private let delivery: RecursiveLock = .init()
+  private let serialize: Serializer
 
   /// A sticky topic starts at the first demand, so that its replay isn't dropped. Up to `capacity`
   /// payloads that are not demanded wait until they are.
   init(
     startsAtFirstDemand: Bool,
     keeping capacity: Int,
+    serialize: @escaping Serializer,
     start: @escaping Start,
     subscriber: @escaping Subscriber
   ) {
-    self.capacity = capacity
+    (self.capacity, self.serialize) = (capacity, serialize)
     state = Locked(State(subscriber: subscriber, start: start))
     if !startsAtFirstDemand { startIfNeeded() }
   }
 
   func request(_ count: Int) {
     guard count > 0 else { return }
-    let hasKept: Bool = state.withLock { state in
+    let dueCount: Int = state.withLock { state in
       state.addDemand(count)
-      return !state.kept.isEmpty
+      return capacity == 0 ? 0 : min(count, state.kept.count)
     }
-    if hasKept { delivery.withLock(deliverKept) }
+    if dueCount > 0 { serialize { self.deliver(dueCount) } }
     startIfNeeded()
   }
 
@@ -62,7 +63,7 @@ final class DemandSubscription<Payload: Sendable>: @unchecked Sendable {
   private func startIfNeeded() {
     guard let start = state.withLock({ $0.start.take() }) else { return }
     // The observer keeps this subscription alive until it is cancelled, as Combine expects.
-    let stop: () -> Void = start(delivery) { self.offer($0) }
+    let stop: () -> Void = start { self.offer($0) }
     let isCancelled: Bool = state.withLock { state in
       if state.subscriber != nil { state.stop = stop }
       return state.subscriber == nil
@@ -70,20 +71,28 @@ final class DemandSubscription<Payload: Sendable>: @unchecked Sendable {
     if isCancelled { stop() }
   }
 
-  /// Returns the payload that had to go, if any.
-  private func offer(_ payload: Payload) -> Payload? {
-    let dropped: Payload? = state.withLock { state in
-      guard state.subscriber != nil else { return nil }
-      return state.kept.append(payload, keepingNewest: max(capacity, state.demand))
+  private func offer(_ payload: Payload) -> BufferGauge.Intake {
+    let (dropped, unread): (Payload?, Int) = state.withLock { state in
+      guard state.subscriber != nil else { return (nil, 0) }
+      return (
+        state.kept.append(payload, keepingNewest: max(capacity, state.demand)), state.kept.count
+      )
     }
-    deliverKept()
-    return dropped
+    serialize { self.deliver(1) }
+    return dropped.map { _ in .overflowed } ?? .kept(unread: unread)
   }
 
-  private func deliverKept() {
-    while let (subscriber, payload) = takeDemanded() {
+  /// Delivers so many, and as many more as the subscriber then asks for. Other posts bring their own turns.
+  private func deliver(_ count: Int) {
+    var remaining: Int = count
+    while remaining > 0, let (subscriber, payload) = takeDemanded() {
       let more: Int = subscriber(payload)
-      if more > 0 { state.withLock { $0.addDemand(more) } }
+      remaining -= 1
+      guard more > 0 else { continue }
+      remaining += state.withLock { state in
+        state.addDemand(more)
+        return min(more, state.kept.count)
+      }
     }
   }
 

@@ -24,46 +24,17 @@ extension Dispatcher {
     return registry.add(registration, to: topic.key, handler.lifespan(options))
   }
 
-  /// Adds one of the package's own handlers, such as a stream's. It applies `latest` and `buffered`
-  /// to its own buffer, so they are left out here, and returns what that drops.
-  func listen<Payload>(
-    to topic: NotifyTopic<Payload>,
-    from sender: AnyObject?,
-    at location: SourceLocation,
-    awaitsEnd: Bool = false,
-    holding lock: RecursiveLock? = nil,
-    _ receive: @escaping @Sendable (Payload) -> Payload?
-  ) -> ObserverToken {
-    // So that racing sticky values reach the buffer in the order that they were admitted.
-    let lock: RecursiveLock? = lock ?? (topic.hasStickyPart ? RecursiveLock() : nil)
-    let closure: ErasedClosure<Payload> = .init(plain: {
-      if let dropped = receive($0) { lock?.releaseAfterUnlock(dropped) }
-    })
-    return addWithExtras(
-      Handler(.synchronous(closure), at: .postingThread),
-      to: topic.withoutOwnBuffer,
-      ObserverOptions(
-        role: .handler,
-        sender: Sender(object: sender),
-        awaitsEnd: awaitsEnd,
-        location: location
-      ),
-      lock: lock
-    )
-  }
-
   /// The registration of a handler that is not plain, or of a task.
   func makeRegistration<Payload>(
     of handler: Handler<Payload>,
     for topic: NotifyTopic<Payload>,
     _ options: ObserverOptions,
-    task: TaskSettings? = nil,
-    lock: RecursiveLock? = nil
+    task: TaskSettings? = nil
   ) -> Registration {
     let buffering: Buffering = topic.options?.value.buffering ?? .init()
-    let extras: Registration.Extras = .init(options, isSticky: topic.isSticky)
-    (extras.asyncClosure, extras.coding, extras.lock) = (handler.asyncClosure, topic.coding, lock)
-    extras.filter = topic.options?.value.filter.map { ErasedFilter($0) }
+    let extras: Registration.Extras = .init(options, stickyType: topic.stickyType)
+    (extras.asyncClosure, extras.coding) = (handler.asyncClosure, topic.coding)
+    extras.filter = topic.options?.value.filter.map { ErasedFilter($0.accepts) }
     let isAsync: Bool = extras.asyncClosure != nil
     let needsPool: Bool = buffering.isNeverInline && !isAsync && handler.destination.isPostingThread
     extras.destination = needsPool ? .background : handler.destination
@@ -74,7 +45,9 @@ extension Dispatcher {
     }
     lane = lane ?? task?.lane ?? (isAsync ? Lane(on: .tasks, scheduler.timers) : nil)
     if lane != nil, buffering.waitingCallLimit != nil { traits.insert(.buffered) }
-    if lock != nil || extras.destination.isAwaitedQueue { traits.insert(.guarded) }
+    if extras.destination.isAwaitedQueue { traits.insert(.awaited) }
+    if topic.hasStickyPart { traits.insert(.sticky) }
+    if topic.hasStickyPart, task == nil { extras.turnstile = Turnstile() }
 
     var closure: StoredClosure = .init()
     if case .synchronous(let erased) = handler.body { closure = StoredClosure(erased) }
@@ -94,21 +67,48 @@ extension Dispatcher {
   }
 
   @inline(never)
-  private func addWithExtras<Payload>(
+  func addWithExtras<Payload>(
     _ handler: Handler<Payload>,
     to topic: NotifyTopic<Payload>,
     _ options: ObserverOptions,
-    lock: RecursiveLock? = nil
+    gauge: BufferGauge? = nil
   ) -> ObserverToken {
     guard accepts(handler, topic, options) else { return ObserverToken() }
-    let registration: Registration = makeRegistration(of: handler, for: topic, options, lock: lock)
+    let registration: Registration = makeRegistration(of: handler, for: topic, options)
+    registration.extras?.gauge = gauge
     let members: [(key: TopicKey, registration: Registration)] =
       topic.options?.value.members.map { ($0.key, makeMember($0, of: registration, options)) } ?? []
     registration.extras?.members = members.map(\.registration)
+    let (lifespan, token): (Lifespan, ObserverToken) = (
+      handler.lifespan(options), ObserverToken(registration)
+    )
+    defer { _fixLifetime(lifespan) }
+    func list() { add(registration, with: members, to: topic, lifespan, options) }
+    guard let turnstile = registration.extras?.turnstile, !options.sender.isSome,
+      !options.skipsReplay
+    else {
+      list()
+      return token
+    }
     // Read now: once they are added, another thread may end them.
-    let replays: [(TopicKey, Registration, ReplayGate)] = ([(topic.key, registration)] + members)
-      .compactMap { key, part in part.extras?.gate.map { (key, part, $0) } }
-    let lifespan: Lifespan = handler.lifespan(options)
+    let stickyParts: [(key: TopicKey, registration: Registration)] =
+      ([(topic.key, registration)] + members)
+      .filter { $0.1.extras?.stickyOrder != nil }
+    // Held from before the observer is added, so that no post overtakes the replay.
+    _ = turnstile.hold {
+      list()
+      replay(to: stickyParts)
+    }
+    return token
+  }
+
+  private func add<Payload>(
+    _ registration: Registration,
+    with members: [(key: TopicKey, registration: Registration)],
+    to topic: NotifyTopic<Payload>,
+    _ lifespan: Lifespan,
+    _ options: ObserverOptions
+  ) {
     registry.write { state, afterUnlock in
       var replaced: [Registration] = []
       if topic.options?.value.isUnique == true, let owner = lifespan.owner {
@@ -131,10 +131,6 @@ extension Dispatcher {
         state.add(member, to: key, lifespan, in: registry, afterUnlock: &afterUnlock)
       }
     }
-    let token: ObserverToken = .init(registration)
-    for (key, part, gate) in replays { replay(key, to: part, opening: gate) }
-    _fixLifetime(lifespan)
-    return token
   }
 
   private func makeMember(
@@ -142,15 +138,8 @@ extension Dispatcher {
     of group: Registration,
     _ options: ObserverOptions
   ) -> Registration {
-    let extras: Registration.Extras = .init(options, isSticky: member.isSticky)
-    extras.group = group
-    extras.filter = member.accepts.map { [location = options.location] accepts in
-      ErasedFilter { [weak self] (event: NotifyEvent) in
-        accepts(event) {
-          self?.report(.payloadMismatch, event.key, "The observer at \(location) \($0)")
-        }
-      }
-    }
+    let extras: Registration.Extras = .init(options, stickyType: member.stickyType)
+    (extras.group, extras.admission) = (group, member.admission)
     return Registration(options, taking: NotifyEvent.self, extras: extras)
   }
 
@@ -183,17 +172,9 @@ extension Dispatcher {
 }
 
 extension Registration.Extras {
-  fileprivate convenience init(_ options: ObserverOptions, isSticky: Bool) {
+  fileprivate convenience init(_ options: ObserverOptions, stickyType: (any Sendable.Type)?) {
     self.init()
     senderFilter = .matching(options.sender)
-    stickyOrder = isSticky ? StickyOrder() : nil
-    gate = isSticky && senderFilter == nil && options.role != .task ? ReplayGate() : nil
-  }
-}
-
-extension AsyncStream.Continuation {
-  /// Yields `element`, and returns what the buffer dropped for it.
-  func offer(_ element: sending Element) -> Element? {
-    if case .dropped(let dropped) = yield(element) { dropped } else { nil }
+    stickyOrder = stickyType.map(StickyOrder.init)
   }
 }

@@ -9,9 +9,12 @@ extension Dispatcher {
     _ post: inout Post
   ) {
     guard registration.isActive else { return offerToSuccessor(payload, of: registration, &post) }
-    guard registration.role != .forward else {
+    switch registration.role {
+    case .forward:
       post.options.reach = .forwarded
       return
+    case .keeper: return keep(payload, for: registration, &post)
+    default: break
     }
     guard
       registration.storedExtras.ifSome({ admits(payload, to: registration, $0, &post) }) != false
@@ -23,7 +26,7 @@ extension Dispatcher {
     }
   }
 
-  /// Whether the post is from the registration's sender, and need not wait for its replay.
+  /// Whether the post is from the registration's sender.
   @inline(__always)
   private func admits(
     _ payload: some Sendable,
@@ -31,9 +34,6 @@ extension Dispatcher {
     _ extras: Registration.Extras,
     _ post: inout Post
   ) -> Bool {
-    if let gate = extras.gate, gate.isShut {
-      return !leave(post.event(of: payload), at: gate, for: registration, &post)
-    }
     guard let filter = extras.senderFilter else { return true }
     // The post came by its sender's address, which two living objects can't share.
     if let sender = registration.sender,
@@ -85,7 +85,7 @@ extension Dispatcher {
       guard passesFilter(of: registration, extras, payload, &post) else { return false }
       sticky = extras.stickyOrder?.ticket(for: post.options.stickyVersion)
       guard let group = extras.group else { return true }
-      pass(payload, to: group, sticky, &post)
+      pass(payload, from: registration, to: group, sticky, &post)
       return false
     }
     if isAccepted != false { call(registration, with: payload, sticky, &post) }
@@ -95,15 +95,26 @@ extension Dispatcher {
   @inline(never)
   private func pass(
     _ payload: some Sendable,
+    from member: Registration,
     to group: Registration,
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    group.whileInUse {
-      guard group.isActive, let extras = group.extras,
-        passesFilter(of: group, extras, payload, &post)
+    var event: NotifyEvent = post.event(of: payload)
+    if let admission = member.extras?.admission {
+      post.submitBlock()
+      guard !member.isKnownOrphaned(),
+        let admitted = admission.admit(
+          event,
+          { report(.payloadMismatch, event.key, "The observer at \(member.location) \($0)") }
+        )
       else { return }
-      call(group, with: payload, sticky, &post)
+      event = admitted
+    }
+    group.whileInUse {
+      guard group.isActive, let extras = group.extras, passesFilter(of: group, extras, event, &post)
+      else { return }
+      call(group, with: event, sticky, &post)
     }
   }
 
@@ -120,9 +131,23 @@ extension Dispatcher {
     return !registration.isKnownOrphaned() && filter.accepts(payload)
   }
 
-  private func call<Payload: Sendable>(
+  @inline(__always)
+  private func call(
     _ registration: Registration,
-    with payload: Payload,
+    with payload: some Sendable,
+    _ sticky: StickyTicket?,
+    _ post: inout Post
+  ) {
+    if registration.traits.contains(.sticky) {
+      callOneAtATime(registration, with: payload, sticky, &post)
+    } else {
+      callOrQueue(registration, with: payload, sticky, &post)
+    }
+  }
+
+  func callOrQueue(
+    _ registration: Registration,
+    with payload: some Sendable,
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
@@ -156,7 +181,7 @@ extension Dispatcher {
       !registration.isOnMainActor || (post.isOnMainActor && isClearOnMainActor(registration, &post))
     else { return false }
     guard let task, case .notStarted = post[listOf: task] else { return true }
-    guard !task.queue.runs.isHeld else { return false }
+    guard !task.queue.isHeldElsewhere else { return false }
     post[listOf: task] = .runningInline
     return true
   }

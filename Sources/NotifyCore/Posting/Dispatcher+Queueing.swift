@@ -23,14 +23,7 @@ extension Dispatcher {
       // Later posts need not pass it again and again while its call waits.
       registry.unlinkSoon(registration)
     }
-    var contents: Call.Contents = .init(
-      payload: payload,
-      taskLocals: scheduler.currentTaskLocals,
-      center: self
-    )
-    if let sender = registration.extras?.senderFilter?.object {
-      contents.sender = post.isOnMainActor ? MainActorHold(sender) : sender
-    }
+    var contents: Call.Contents = contents(of: payload, for: registration, &post)
     let context: CallContext = post.context ?? makeContext(for: registration, &post)
     if let task = registration.task {
       guard !registration.isKnownOrphaned() else { return }
@@ -57,6 +50,23 @@ extension Dispatcher {
     if mailbox == nil, lane.takesBlocks { (call.hasBlock, post.unsubmitted) = (true, call) }
     let isNewBacklog: Bool = lane.add(call)
     if isNewBacklog { reportBacklog(at: registration, &post) }
+  }
+
+  @inline(__always)
+  func contents(
+    of payload: some Sendable,
+    for registration: Registration,
+    _ post: inout Post
+  ) -> Call.Contents {
+    var contents: Call.Contents = .init(
+      payload: payload,
+      taskLocals: scheduler.currentTaskLocals,
+      center: self
+    )
+    if let sender = registration.extras?.senderFilter?.object {
+      contents.sender = post.isOnMainActor ? MainActorHold(sender) : sender
+    }
+    return contents
   }
 
   private func run(
@@ -123,7 +133,7 @@ extension Dispatcher {
       .backlog,
       post.key,
       """
-      \(Backlog.threshold) calls are waiting in the line of the observer at \(registration.location). \
+      \(backlogThreshold) calls are waiting in the line of the observer at \(registration.location). \
       Look for a stalled actor, queue or task. To bound the line, observe with .latest or \
       .buffered(newest:), or post with postAndWait.
       """

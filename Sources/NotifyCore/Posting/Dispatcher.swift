@@ -45,18 +45,12 @@ final class Dispatcher: Sendable {
     receipt: Receipt?
   ) {
     if topic.isSticky, Payload.self != NotifyEvent.self {
-      let options: PostOptions = .init(
-        sender: sender,
-        senderKey: SenderKey(sender),
-        receipt: receipt
-      )
-      defer { _fixLifetime(sender) }
-      return postSticky(
+      postSticky(
         payload,
-        as: NotifyEvent(topic.key, payload: payload, sender: nil),
         to: topic.key,
-        options
+        PostOptions(sender: sender, senderKey: SenderKey(sender), receipt: receipt)
       )
+      return _fixLifetime(sender)
     }
     if let coding = topic.coding, coding.encode != nil {
       return postEncoded(
@@ -124,31 +118,8 @@ final class Dispatcher: Sendable {
     }
     let options: PostOptions = .init(senderKey: SenderKey(sender), receipt: receipt)
     defer { MainChores.runIfOverdue() }
-    guard !isSticky else { return postSticky(event, as: event.withoutSender, to: key, options) }
+    guard !isSticky else { return postSticky(event, to: key, options) }
     post(event, to: key, options)
-  }
-
-  /// Posts `payload`, after making `value` its topic's last.
-  private func postSticky(
-    _ payload: some Sendable,
-    as value: NotifyEvent,
-    to key: TopicKey,
-    _ options: PostOptions
-  ) {
-    let thread: ThreadContext = threads.current
-    guard thread.admitsPost else {
-      return putOff(payload, to: key, options) { [self] in
-        postSticky(payload, as: value, to: key, $0)
-      }
-    }
-    registry.asPost(on: thread) {
-      let kept: (version: Int64, replaced: StickyValues.Value?) = stickyValues.keep(value)
-      var options: PostOptions = options
-      options.stickyVersion = kept.version
-      deliver(payload, to: key, options, on: thread)
-      // Released last: its `deinit` may post, and that post is the later one.
-      _fixLifetime(kept.replaced)
-    }
   }
 
   /// Runs `body` as one level of posting: now, or when the outermost post comes to it.
@@ -169,7 +140,7 @@ final class Dispatcher: Sendable {
     putOff(payload, to: key, options) { [self] in post(payload, to: key, $0) }
   }
 
-  private func putOff(
+  func putOff(
     _ payload: some Sendable,
     to key: TopicKey,
     _ options: PostOptions,

@@ -7,6 +7,13 @@ struct Post: ~Copyable {
     case stopped
     /// The run takes the remaining tasks.
     case queued(TaskRun)
+
+    var mayRunInline: Bool {
+      switch self {
+      case .notStarted, .runningInline: true
+      case .stopped, .queued: false
+      }
+    }
   }
 
   let key: TopicKey
@@ -21,6 +28,8 @@ struct Post: ~Copyable {
   var unsubmitted: Call?
   /// The record of a `from:` object that this post has found alive.
   var livingSender: ObjectIdentifier?
+  /// The last value that this post has replaced.
+  var replacedValue: AnyObject?
   private var cachedEvent: NotifyEvent?
   private var cachedIsOnMainActor: Bool?
   private var namedTasks: TaskProgress = .notStarted
@@ -79,6 +88,7 @@ struct Post: ~Copyable {
     submitBlock()
     if case .queued(let run) = namedTasks { run.seal() }
     if case .queued(let run) = wildcardTasks { run.seal() }
+    replacedValue = nil
     MainChores.runIfOverdue()
   }
 }

@@ -11,35 +11,33 @@ final class PostWait<Payload: Sendable> {
 
   init(
     for topic: NotifyTopic<Payload>,
-    from sender: AnyObject?,
+    _ options: ObserverOptions,
     in dispatcher: Dispatcher,
-    _ timeLimit: TimeLimit?,
-    _ fileID: StaticString,
-    _ line: UInt
+    _ timeLimit: TimeLimit?
   ) throws {
     try Task.checkCancellation()
-    let feed: AsyncStream<Payload>.Continuation
-    (posts, feed) = AsyncStream.makeStream(
-      bufferingPolicy: topic.ownBufferCapacity.map { .bufferingNewest($0) } ?? .unbounded
+    let feed: StreamFeed<Payload>
+    (posts, feed) = StreamFeed.make(
+      topic.ownBufferCapacity.map { .bufferingNewest($0) } ?? .unbounded
     )
-    kept = (dispatcher, sender)
+    kept = (dispatcher, options.sender.object)
     limit = timeLimit.map { ($0.interval.after(.now()), $0.error) }
     // A replay is in time whatever the deadline. A later post is not, even if the alarm is late.
     let deadline: AtomicCounter = .init(.max)
-    token = dispatcher.listen(to: topic, from: sender, at: SourceLocation(fileID, line)) {
+    token = dispatcher.listen(to: topic, options) {
       if DispatchTime.now().uptimeNanoseconds < deadline.value { return feed.offer($0) }
-      feed.finish()
-      return nil
+      feed.continuation.finish()
+      return .kept()
     }
     // Refused, with a diagnostic: nothing will come.
-    if !token.isActive { feed.finish() }
+    if !token.isActive { feed.continuation.finish() }
     guard let limit else { return }
     _ = deadline.update { _ in Int64(clamping: limit.deadline.uptimeNanoseconds) }
     if limit.deadline > .now() {
       // The closure may be the last to hold unread payloads.
-      alarm = Alarm(at: limit.deadline, runsUserCode: true) { feed.finish() }
+      alarm = Alarm(at: limit.deadline, runsUserCode: true) { feed.continuation.finish() }
     } else {
-      feed.finish()
+      feed.continuation.finish()
     }
   }
 

@@ -32,6 +32,8 @@ struct AtomicCounter: ~Copyable, Sendable {
 
   var value: Int64 { Int64(bitPattern: word.load()) }
 
+  func set(_ value: Int64) { word.store(UInt64(bitPattern: value)) }
+
   /// Returns the new value.
   @discardableResult
   func add(_ amount: Int64) -> Int64 {

@@ -10,6 +10,9 @@ final class Baton<Element>: @unchecked Sendable {
 
   var isHeld: Bool { inbox.isBusy }
 
+  /// Takes a turn with no element, which ends with `next`.
+  func takeIfFree() -> Bool { inbox.becomeBusy() }
+
   /// Returns whether the caller now holds the baton, and so must go on with `next`.
   func add(_ element: Element) -> Bool { inbox.push(element) }
 

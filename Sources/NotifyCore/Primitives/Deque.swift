@@ -29,6 +29,9 @@ struct Deque<Element> {
     return popFirst()
   }
 
+  /// It is quick near the end.
+  mutating func remove(at position: Int) -> Element? { storage.remove(at: start + position) }
+
   /// Moves in what an inbox has.
   mutating func append(from inbox: borrowing Inbox<Element>) {
     let end: Int = storage.count

@@ -70,6 +70,9 @@ struct ThreadContext: Equatable {
     @inline(__always) nonmutating _modify { yield &storage.pointee.counters }
   }
 
+  /// Differs from that of every other living thread, and from zero.
+  var id: Int64 { Int64(bitPattern: storage.word) }
+
   /// Kept, because asking takes two system calls on Linux.
   var isMainThread: Bool { storage.pointee.isMainThread }
 

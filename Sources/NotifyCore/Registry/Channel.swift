@@ -7,6 +7,7 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
   struct Topic {
     var senderChannels: [SenderKey: Channel] = [:]
     var uniques: [Versions.Identity: Registration] = [:]
+    var keepers: [Keeper] = []
     var relay: FoundationRelay?
     /// The center's own observers, whatever their sender. Counted only with a bridge.
     var ownObserverCount: Int = 0

@@ -73,15 +73,15 @@ extension Registration {
     _ sticky: StickyTicket?,
     by holder: Owner.Holder
   ) -> Outcome {
-    guard traits.isDisjoint(with: [.once, .guarded]) else {
-      return callGuarded(payload, sticky, by: holder)
+    guard traits.isDisjoint(with: [.once, .awaited]) else {
+      return callOnceOrOnQueue(payload, sticky, by: holder)
     }
     return startCall(sticky, isQueued: holder == .center)
       ? finishCall(payload, by: holder) : .skipped
   }
 
   @inline(never)
-  private func callGuarded<Payload>(
+  private func callOnceOrOnQueue<Payload>(
     _ payload: Payload,
     _ sticky: StickyTicket?,
     by holder: Owner.Holder
@@ -94,8 +94,6 @@ extension Registration {
     }
     if case .awaitedQueue(let queue) = extras?.destination.kind, !queue.isCurrent {
       queue.performAndWait(call)
-    } else if let lock = extras?.lock {
-      lock.withLock(call)
     } else {
       call()
     }

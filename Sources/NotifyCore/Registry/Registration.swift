@@ -21,12 +21,13 @@ final class Registration: ListElement, @unchecked Sendable {
     var coding: AnyObject?
     var filter: ErasedFilter?
     var stickyOrder: StickyOrder?
-    var gate: ReplayGate?
-    /// Held around each call, for the package's own handlers that need one at a time.
-    var lock: RecursiveLock?
+    var turnstile: Turnstile?
     /// Each topic of an `anyOf` has a member, which passes its posts to the group's handler.
     var members: [Registration] = []
     var group: Registration?
+    var admission: GroupMember.Admission?
+    /// For a listener with a buffer of its own, such as a stream.
+    var gauge: BufferGauge?
     var observer: UnretainedExistential?
   }
 
@@ -50,9 +51,11 @@ final class Registration: ListElement, @unchecked Sendable {
     static var neverInline: Traits { Traits(rawValue: 4) }
     /// A later post may drop its queued call.
     static var buffered: Traits { Traits(rawValue: 8) }
-    /// Its calls are made under a lock, or on a queue for which the post waits.
-    static var guarded: Traits { Traits(rawValue: 16) }
+    /// Its calls are made on a queue for which the post waits.
+    static var awaited: Traits { Traits(rawValue: 16) }
     static var awaitsEnd: Traits { Traits(rawValue: 32) }
+    /// It listens through a sticky topic, alone or among others.
+    static var sticky: Traits { Traits(rawValue: 64) }
 
     let rawValue: UInt8
   }
@@ -146,7 +149,9 @@ final class Registration: ListElement, @unchecked Sendable {
   }
 
   /// Whether a post would call it, or its group.
-  var isLive: Bool { whileInUse { (extras?.group ?? self).isActive } == true && !isOrphaned }
+  var isLive: Bool {
+    role != .keeper && whileInUse { (extras?.group ?? self).isActive } == true && !isOrphaned
+  }
 
   /// The latest version, or nil once that has ended.
   var current: Registration? { isActive ? self : versions?.current }

@@ -59,6 +59,7 @@ extension Registry {
       in registry: Registry,
       afterUnlock: inout AfterUnlock
     ) {
+      countStickyObserver(registration, by: 1, for: key, in: registry, afterUnlock: &afterUnlock)
       let isOnMainActor: Bool = MainQueue.isCurrent
       owners.insert(registration, lifespan, isOnMainActor: isOnMainActor)
       if lifespan.isOfMainActor { registry.hasHadMainActorHandler.set(true) }
@@ -115,6 +116,17 @@ extension Registry {
       afterUnlock.endUseLater(of: registration)
       guard let extras = registration.extras else { return }
       if let route = extras.route { afterUnlock.doLater { route.registrationDidEnd() } }
+      if extras.stickyOrder != nil, let channel = registration.channel,
+        let registry = channel.registry
+      {
+        countStickyObserver(
+          registration,
+          by: -1,
+          for: channel.key,
+          in: registry,
+          afterUnlock: &afterUnlock
+        )
+      }
       for part in extras.group.map({ [$0] }) ?? extras.members {
         remove(part, bySweep: bySweep, afterUnlock: &afterUnlock)
       }

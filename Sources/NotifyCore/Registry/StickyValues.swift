@@ -1,15 +1,27 @@
 /// The last value of each sticky topic. Replacing and reading one take no lock; only a name's
 /// first value, and its removal, change the table.
 final class StickyValues: Sendable {
-  final class Value: Sendable {
+  /// Unchecked: as `FlaggedObject`. Its own properties are constants.
+  final class Value: FlaggedObject, @unchecked Sendable {
     let event: NotifyEvent
-    /// Grows from each value of a name to the next. Never zero.
+    let type: any Sendable.Type
+    /// Grows from each value to the next, across names. Never zero.
     let version: Int64
 
-    fileprivate init(_ event: NotifyEvent, version: Int64) {
-      self.event = event
-      self.version = version
+    fileprivate init(
+      _ event: NotifyEvent,
+      type: any Sendable.Type,
+      version: Int64,
+      after old: Value?
+    ) {
+      (self.event, self.type, self.version) = (event, type, version)
+      super.init(flags: old?.type == type ? old?.flags ?? 0 : 0)
     }
+
+    /// Whether the name is known to have a keeper of its type.
+    var isKept: Bool { flags != 0 }
+
+    func markAsKept() { _ = insertFlags(1) }
   }
 
   /// Vacant exactly when it has no value. Unchecked: as `TableEntry`.
@@ -29,16 +41,16 @@ final class StickyValues: Sendable {
 
   func value(of key: TopicKey) -> Value? { entry(key)?.value.load() }
 
-  /// Stores `event`, and returns its version and the value it replaces.
-  func keep(_ event: NotifyEvent) -> (version: Int64, replaced: Value?) {
+  /// Stores `event`, and returns the new value and the one it replaces.
+  func keep(_ event: NotifyEvent, of type: any Sendable.Type) -> (new: Value, old: Value?) {
     while true {
       guard let entry = entry(event.key), let old = entry.value.load() else {
-        if let version = keepFirst(event) { return (version, nil) }
+        if let first = keepFirst(event, of: type) { return (first, nil) }
         continue
       }
       // The version is drawn after `old` was read, so it is the greater if the swap succeeds.
-      let new: Value = .init(event, version: clock.add(1))
-      if entry.value.replace(old, with: new) { return (new.version, old) }
+      let new: Value = .init(event, type: type, version: clock.add(1), after: old)
+      if entry.value.replace(old, with: new) { return (new, old) }
     }
   }
 
@@ -55,13 +67,13 @@ final class StickyValues: Sendable {
   private func entry(_ key: TopicKey) -> Entry? { table.find(hash: key.hash) { $0.key == key } }
 
   /// Returns nil if another post got there first.
-  private func keepFirst(_ event: NotifyEvent) -> Int64? {
+  private func keepFirst(_ event: NotifyEvent, of type: any Sendable.Type) -> Value? {
     writer.withLock { writer in
       let entry: Entry = writer.occupy(entry(event.key), in: table) { Entry(event.key) }
       guard entry.value.isEmpty else { return nil }
-      let version: Int64 = clock.add(1)
-      _ = entry.value.exchange(Value(event, version: version))
-      return version
+      let first: Value = .init(event, type: type, version: clock.add(1), after: nil)
+      _ = entry.value.exchange(first)
+      return first
     }
   }
 }

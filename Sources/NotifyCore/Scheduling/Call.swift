@@ -15,18 +15,6 @@ final class Call: FlaggedObject, @unchecked Sendable {
     case dropped
   }
 
-  /// All that it holds of the user's.
-  struct Contents {
-    /// Of exactly the registration's payload type. Not optional, which would be slower to destroy.
-    var payload: any Sendable
-    var taskLocals: [any TaskLocalValue] = []
-    /// For a task, whose replacement may take another type.
-    var event: NotifyEvent?
-    // The registration would end with either of these, and so drop the call.
-    var center: (any Reporter)?
-    var sender: AnyObject?
-  }
-
   private static var finishedFlag: UInt64 { 1 }
 
   let registration: Registration
@@ -94,17 +82,11 @@ final class Call: FlaggedObject, @unchecked Sendable {
   /// Before it is queued.
   func redirect(to lane: Lane) { self.lane = lane }
 
-  /// Lets go of the user's values, on this thread. The main actor's owners among them go there.
   func releaseContents() {
-    let holds: [Any] = MainQueue.isCurrent ? [] : holdOwnersOfMainActor()
-    // Moved out first, since a `deinit` may look at the current call. The payload goes before the
-    // sender, which it may hold too.
+    // Moved out first, since a `deinit` may look at the current call.
     var old: Contents = .init(payload: ())
     swap(&old, &contents)
-    let sender: AnyObject? = old.sender
-    _ = consume old
-    _fixLifetime(sender)
-    _fixLifetime(holds)
+    old.release(for: registration)
   }
 
   /// Gives the next task its turn. Call it where the call ran, so that no later call gets in between.
@@ -125,27 +107,5 @@ final class Call: FlaggedObject, @unchecked Sendable {
     releaseContents()
     passTurn()
     finish()
-  }
-
-  private func holdOwnersOfMainActor() -> [Any] {
-    var holds: [Any] = []
-    func hold(_ value: Any?) {
-      guard let value, type(of: value) is AnyClass else { return }
-      let (object, own): (AnyObject, Owner?) = (value as AnyObject, registration.owner)
-      // The registry forgets an owner with its last registration, which this may have been.
-      let isOwner: Bool = own?.address == SenderKey(object) && own?.belongsToMainActor == true
-      let hold: Any? =
-        (isOwner ? own?.hold(for: .center) : nil)
-        ?? registration.channel?.registry?.holdIfOfMainActor(object)
-      if let hold { holds.append(hold) }
-    }
-    hold(contents.payload)
-    hold(contents.sender)
-    let isEvent: Bool = registration.payloadType == NotifyEvent.self
-    if let event = isEvent ? contents.payload as? NotifyEvent : contents.event {
-      hold(event.sender)
-      hold(event.data)
-    }
-    return holds
   }
 }

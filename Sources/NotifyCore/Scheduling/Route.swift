@@ -38,15 +38,13 @@ extension Registration {
 
 /// Counts what waits for one lane or task queue.
 struct Backlog: ~Copyable {
-  static var threshold: Int64 { 10_000 }
-
   private let waiting: AtomicCounter = .init()
   private let isReported: AtomicFlag = .init(false)
 
   var count: Int64 { waiting.value }
 
   /// Returns true at the threshold, and then not again until nothing has been waiting.
-  func add() -> Bool { waiting.add(1) >= Self.threshold && isReported.set(true) }
+  func add() -> Bool { waiting.add(1) >= backlogThreshold && isReported.set(true) }
 
   func remove() {
     if waiting.add(-1) == 0 { isReported.set(false) }

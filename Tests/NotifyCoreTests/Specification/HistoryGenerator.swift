@@ -96,8 +96,8 @@ struct HistoryGenerator {
       || new.owner == .actor(1), oneIn(3)
     {
       new.body = pick([.asynchronous, .suspending])
-      new.throwsError = oneIn(5)
     }
+    new.throwsError = oneIn(6)
     (new.priority, new.hearsEvenPostsOnly) = (pick([-1, 0, 0, 1]), oneIn(6))
     if !isReaction, oneIn(reactionOdds) {
       new.reactions = (0...number(below: 2)).map { _ in reaction() }
@@ -107,7 +107,9 @@ struct HistoryGenerator {
       pick(bufferings), oneIn(8), oneIn(3), oneIn(8)
     )
     new.sender = oneIn(5) ? number(below: 2) : nil
-    if oneIn(6) { (new.topic, new.isSticky) = (pick([.all, .anyOf]), false) }
+    if oneIn(5) {
+      (new.topic, new.isSticky) = pick([(.all, false), (.anyOf, false), (.anyOf, true)])
+    }
     switch (number(below: 12), new.place) {
     case (0..<2, .mainActor), (0..<2, .postingThread): (new.owner, new.isUnique) = (nil, false)
     case (2..<4, .mainActor), (2..<4, .queue): (new.kind, new.isOnce) = (.subscription, false)
@@ -152,7 +154,7 @@ struct HistoryGenerator {
   private mutating func task(like observer: Observer, isReaction: Bool) -> Observer {
     var task = observer
     task.kind = .task(pick(["a", "b", "c"]), stopsList: oneIn(2))
-    task.throwsError = oneIn(5)
+    (task.throwsError, task.isSticky) = (oneIn(5), oneIn(4))
     if task.topic == .one(0), isReaction { task.topic = .one(1) }
     if task.topic == .one(0) {
       (task.place, task.owner, task.reactions) = (task.isAsync ? .pool : .postingThread, nil, [])

@@ -14,7 +14,7 @@ extension RealCenter {
     let (from, rank, once) = (
       observer.sender.map(sender), NotifyCenter.Priority(observer.priority), observer.isOnce
     )
-    let hear: @Sendable (Payload) -> Void = { listener.hear(label($0)) }
+    let hear: @Sendable (Payload) throws -> Void = { try listener.hearOrThrow(label($0)) }
     // One line for all, so that `unique` takes them for the same observation.
     let line: UInt = observer.isUnique ? 1 : 2
     if let actor = actor(observer.owner) {
@@ -23,7 +23,7 @@ extension RealCenter {
           try await listener.hearAsync(label($1))
         }
         : center.observe(topic, from: from, priority: rank, once: once, owner: actor, line: line) {
-          hear($1)
+          try hear($1)
         }
     }
     let destination: NotifyCenter.Destination? =
@@ -39,7 +39,8 @@ extension RealCenter {
     case (nil, _, let place?, _):
       return center.observe(topic, from: from, priority: rank, once: once, on: place, handler: hear)
     case (nil, _, nil, false):
-      return center.observe(topic, from: from, priority: rank, once: once) { @MainActor in hear($0)
+      return center.observe(topic, from: from, priority: rank, once: once) { @MainActor in
+        try hear($0)
       }
     case (nil, _, nil, true):
       return center.observe(topic, from: from, priority: rank, once: once) { @MainActor in
@@ -54,10 +55,12 @@ extension RealCenter {
         listener.hear(($1.userInfo?[NotifyEvent.dataKey] as? Parcel)?.label ?? Label())
       }
     case (let screen?, .subscription, let place?, _):
-      return screen.subscribe(topic, from: from, priority: rank, on: place, line: line) { hear($1) }
+      return screen.subscribe(topic, from: from, priority: rank, on: place, line: line) {
+        try hear($1)
+      }
     case (let screen?, .subscription, nil, false):
       return screen.subscribe(topic, from: from, priority: rank, line: line) { @MainActor in
-        hear($1)
+        try hear($1)
       }
     case (let screen?, .subscription, nil, true):
       return screen.subscribe(topic, from: from, priority: rank, line: line) { @MainActor in
@@ -72,7 +75,7 @@ extension RealCenter {
         owner: screen,
         on: place,
         line: line
-      ) { hear($1) }
+      ) { try hear($1) }
     case (let screen?, _, _?, true):
       return center.observe(
         topic,
@@ -90,7 +93,7 @@ extension RealCenter {
         once: once,
         owner: screen,
         line: line
-      ) { @MainActor in hear($1) }
+      ) { @MainActor in try hear($1) }
     case (let screen?, _, nil, true):
       return center.observe(
         topic,

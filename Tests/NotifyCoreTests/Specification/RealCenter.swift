@@ -169,7 +169,7 @@ final class RealCenter: @unchecked Sendable {
     let (topic, sender) = (
       topic(post.topic, isSticky: post.way == .sticky), post.sender.map(sender)
     )
-    let parcel = parcel(label, isKept: post.way == .sticky)
+    let parcel = parcel(label, isKept: false)
     switch post.way {
     case .typed, .sticky: center.post(topic, parcel, from: sender)
     case .published: sender?.publish(topic, parcel)
@@ -194,7 +194,9 @@ final class RealCenter: @unchecked Sendable {
     switch observer.topic {
     case .one(let number):
       add(listener, to: topic(number, isSticky: observer.isSticky)) { $0.label }
-    case .anyOf: add(listener, to: .anyOf(topic(0), topic(1)), label)
+    case .anyOf:
+      let isSticky = observer.isSticky
+      add(listener, to: .anyOf(topic(0, isSticky: isSticky), topic(1, isSticky: isSticky)), label)
     case .all: add(listener, to: .all, label)
     case .aProtocol:
       guard let screen = screen(observer.owner) else { return }

@@ -14,7 +14,8 @@ final class ReferenceCenter {
     var (hasEnded, isSpent) = (false, false)
     /// The task or protocol observer that has replaced it.
     var successor: Entry?
-    var (newestCalled, newestKept) = (0, 0)
+    /// The versions of sticky values, by topic.
+    var (newestCalled, newestKept): ([Int: Int], [Int: Int]) = ([:], [:])
     var unread: [Label] = []
 
     init(_ observer: Observer, number: Int, owner: Object?, sender: Object?) {
@@ -23,6 +24,10 @@ final class ReferenceCenter {
 
     var isActive: Bool { !hasEnded && !isSpent }
     var isOwnerAlive: Bool { owner?.isAlive != false }
+    var stickyTopics: [Int] {
+      guard observer.isSticky else { return [] }
+      return if case .one(let topic) = observer.topic { [topic] } else { [0, 1] }
+    }
     var current: Entry { successor?.current ?? self }
 
     /// Where its queued calls run.
@@ -48,7 +53,8 @@ final class ReferenceCenter {
   final class Delivery {
     let label: Label
     let isFoundationStyle: Bool
-    /// Grows with each sticky post, and is zero for others.
+    let topic: Int
+    /// Grows with each post of a sticky name, and is zero for others.
     let version: Int
     /// The priority of the first main-actor call that had to queue behind its owner's others.
     var queuedPriority: Int?
@@ -59,7 +65,8 @@ final class ReferenceCenter {
     var (hasStartedTasks, skipsTasks, isCancelled, isPosting) = (false, false, false, true)
     var (handledCount, failureCount) = (0, 0)
 
-    init(_ label: Label, isFoundationStyle: Bool = false, version: Int = 0) {
+    init(_ label: Label, topic: Int, isFoundationStyle: Bool = false, version: Int) {
+      self.topic = topic
       (self.label, self.isFoundationStyle, self.version) = (label, isFoundationStyle, version)
     }
   }
@@ -127,11 +134,11 @@ final class ReferenceCenter {
       end(old)
     }
     entries.append(entry)
-    // A replay counts as a post.
-    if observer.isSticky, observer.sender == nil, case .one(let topic) = observer.topic,
-      let last = lastValues[topic]
-    {
-      offer(Delivery(last.label, version: last.version), to: entry)
+    // A replay counts as a post, and several come in the order of their posts.
+    guard observer.sender == nil, observer.taskName == nil else { return }
+    let values = lastValues.filter { entry.stickyTopics.contains($0.key) }
+    for (topic, last) in values.sorted(by: { $0.value.version < $1.value.version }) {
+      offer(Delivery(last.label, topic: topic, version: last.version), to: entry)
     }
   }
 
@@ -160,12 +167,18 @@ final class ReferenceCenter {
   /// A post goes to those who were there when it began, by priority and then by age.
   @discardableResult
   func post(_ post: Post, _ label: Label) -> Delivery {
+    let isKept = post.way == .sticky || (post.way != .notify && isSticky(post.topic))
     let delivery = Delivery(
       label,
+      topic: post.topic,
       isFoundationStyle: post.way == .foundationStyle,
-      version: post.way == .sticky ? next() : 0
+      version: isKept ? next() : 0
     )
-    if post.way == .sticky { lastValues[post.topic] = (label, delivery.version) }
+    if isKept {
+      lastValues[post.topic] = (label, delivery.version)
+      // It goes with the post that replaces it, wherever that is made.
+      placesReached[label, default: []].insert(.pool)
+    }
     let topics: [Observer.Topic] =
       post.way == .notify
       ? [.aProtocol] : [.one(post.topic), .all] + (post.topic < 2 ? [.anyOf] : [])
@@ -180,6 +193,18 @@ final class ReferenceCenter {
     delivery.isPosting = false
     note("posted \(label)")
     return delivery
+  }
+
+  /// A name with a last value or a sticky observer keeps each post, however it is made.
+  private func isSticky(_ topic: Int) -> Bool {
+    guard lastValues[topic] == nil else { return true }
+    let observers = entries.filter { !$0.hasEnded && $0.stickyTopics.contains(topic) }
+    // An orphan counts until it is noticed.
+    if !observers.isEmpty, observers.allSatisfy({ !$0.isOwnerAlive || $0.sender?.isAlive == false })
+    {
+      hasRace = true
+    }
+    return !observers.isEmpty
   }
 
   private func offer(_ delivery: Delivery, to entry: Entry) {
@@ -236,8 +261,8 @@ final class ReferenceCenter {
     // With a buffer, `once` goes to the call that is left when its turn comes.
     if entry.observer.isOnce, entry.capacity == nil { entry.isSpent = true }
     if entry.capacity != nil, entry.observer.isSticky, call.delivery.version > 0 {
-      guard call.delivery.version > entry.newestKept else { return }
-      entry.newestKept = call.delivery.version
+      guard call.delivery.version > entry.newestKept[call.delivery.topic] ?? 0 else { return }
+      entry.newestKept[call.delivery.topic] = call.delivery.version
     }
     calls.append(call)
     if entry.observer.taskName != nil { call.delivery.tasks.append(call) }
@@ -364,8 +389,8 @@ final class ReferenceCenter {
       entry.isSpent = true
     } else if observer.isSticky, delivery.version > 0 {
       // A sticky observer never gets a value that is older than one it has had.
-      guard delivery.version > entry.newestCalled else { return false }
-      entry.newestCalled = delivery.version
+      guard delivery.version > entry.newestCalled[delivery.topic] ?? 0 else { return false }
+      entry.newestCalled[delivery.topic] = delivery.version
     }
     entry.owner?.runningCalls += 1
     if observer.kind == .stream {

@@ -12,8 +12,33 @@ final class TaskQueue: Sendable {
   let cancellationCount: AtomicCounter = .init()
   /// The task whose turn it is.
   let current: AtomicReference<Call> = .init()
+  /// The thread that holds the baton for a task inside a post.
+  private let inlineThread: AtomicCounter = .init()
 
   init(_ key: TopicKey, lane: Lane) { (self.key, self.lane) = (key, lane) }
+
+  /// Whether a new post's tasks must wait their turn.
+  var isHeldElsewhere: Bool { runs.isHeld && inlineThread.value != ThreadContext.current.id }
+
+  /// Has other threads' posts wait their turn while `body` runs. False if it is the caller that must.
+  func hold(_ body: () -> Void) -> Bool {
+    let thread: Int64 = ThreadContext.current.id
+    let isNested: Bool = inlineThread.value == thread
+    guard isNested || runs.takeIfFree() else { return false }
+    inlineThread.set(thread)
+    body()
+    guard !isNested else { return true }
+    inlineThread.set(0)
+    startNextRun()?.proceed()
+    return true
+  }
+
+  /// For the holder of the baton.
+  func startNextRun() -> TaskRun? {
+    guard let run = runs.next() else { return nil }
+    backlog.remove()
+    return run
+  }
 
   /// Cancels the running task, and has the waiting ones skipped.
   func cancelAll() {

@@ -32,7 +32,7 @@ final class TaskRun: @unchecked Sendable {
   /// Takes its turn in the queue, before any later post can. Returns whether that made a backlog.
   func begin() -> Bool {
     let isNewBacklog: Bool = queue.backlog.add()
-    if queue.runs.add(self) { startNextRun()?.proceed() }
+    if queue.runs.add(self) { queue.startNextRun()?.proceed() }
     return isNewBacklog
   }
 
@@ -88,7 +88,7 @@ final class TaskRun: @unchecked Sendable {
     if steps.add(.task(call)) { proceed() }
   }
 
-  private func proceed() {
+  func proceed() {
     for work in advance() { work.leave() }
   }
 
@@ -102,15 +102,9 @@ final class TaskRun: @unchecked Sendable {
       }
       _ = queue.current.exchange(nil)
       ended.append(run.work)
-      next = startNextRun()
+      next = queue.startNextRun()
     }
     return ended
-  }
-
-  private func startNextRun() -> TaskRun? {
-    guard let run = queue.runs.next() else { return nil }
-    queue.backlog.remove()
-    return run
   }
 
   private func give(turnTo call: Call) {

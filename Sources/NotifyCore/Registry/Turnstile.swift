@@ -1,0 +1,79 @@
+import Dispatch
+
+/// Lets one thread at a time deliver to an observer, without making another wait. A thread that finds it
+/// held leaves its delivery to the holder. The holder's own posts nest.
+final class Turnstile: Sendable {
+  /// Unchecked: one thread at a time has it.
+  private struct Delivery: @unchecked Sendable {
+    var work: WorkCount
+    let sticky: StickyTicket?
+    let perform: () -> Void
+  }
+
+  /// How many deliveries wait before sticky values are skipped, and how many one holder makes for others.
+  private static var catchUpLimit: Int { 1_024 }
+
+  /// The deliveries that have been left, and the one under way.
+  private let count: AtomicCounter = .init()
+  private let holder: AtomicCounter = .init()
+  private let left: Locked<Deque<Delivery>> = .init(Deque())
+
+  var isHeldElsewhere: Bool { count.value > 0 && holder.value != ThreadContext.current.id }
+
+  /// Returns false, without running `body`, if another thread holds it.
+  @inline(__always)
+  func hold(_ body: () -> Void) -> Bool {
+    let thread: Int64 = ThreadContext.current.id
+    let isNested: Bool = holder.value == thread
+    guard isNested || count.update({ $0 == 0 ? 1 : nil }) else { return false }
+    holder.set(thread)
+    body()
+    if !isNested, endDelivery() { catchUp() }
+    return true
+  }
+
+  /// Has the holder call `perform`, or calls it if the holder has gone. With `sticky`, a newer value may
+  /// take its place.
+  func leave(_ work: WorkCount, sticky: StickyTicket?, _ perform: @escaping () -> Void) {
+    var new: Delivery = .init(work: work, sticky: sticky, perform: perform)
+    let skipped: Delivery? = left.withLock { left in
+      defer { left.append(new) }
+      guard let sticky, left.count > Self.catchUpLimit,
+        let position = (left.count - 16..<left.count).last(where: {
+          left[$0]?.sticky.map(sticky.supersedes) == true
+        }),
+        var old = left.remove(at: position)
+      else { return nil }
+      // A flush that waits for the old one goes on to wait for the new.
+      swap(&old.work, &new.work)
+      return old
+    }
+    if let skipped { return skipped.work.leave() }
+    if count.add(1) == 1 { catchUp() }
+  }
+
+  /// Returns whether more is left, and so the caller must go on.
+  private func endDelivery() -> Bool {
+    holder.set(0)
+    return count.add(-1) > 0
+  }
+
+  /// Steady posts must not keep a poster here for good, so in the end it hands the rest to the global pool.
+  @inline(never)
+  private func catchUp() {
+    for _ in 0...Self.catchUpLimit {
+      holder.set(ThreadContext.current.id)
+      performFirst()?.leave()
+      guard endDelivery() else { return }
+    }
+    DispatchQueue.global().async { self.catchUp() }
+  }
+
+  /// The delivery has been released when this returns its work.
+  @inline(never)
+  private func performFirst() -> WorkCount? {
+    let delivery: Delivery? = left.withLock { $0.popFirst() }
+    delivery?.perform()
+    return delivery?.work
+  }
+}
