@@ -136,7 +136,7 @@ import Testing
     center.observe(.number.latest, owner: freed) { _, _ in }
     for _ in 0..<2000 {
       for value in 1...2 { center.post(.number, value) }
-      center.dispatcher.scheduler.mainLane.runSynchronousCalls { true }
+      center.dispatcher.scheduler.mainLane.runSynchronousCalls(passesAsyncCalls: true) { true }
     }
     #expect(!center.dispatcher.scheduler.mainLane.takesBlocks)
   }

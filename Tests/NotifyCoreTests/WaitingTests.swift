@@ -31,14 +31,43 @@ import Testing
     withExtendedLifetime(worker) {}
   }
 
-  @MainActor @Test func postAndWaitReturnsWhenItsCallIsDropped() async throws {
-    center.observe(.number.latest, owner: log, on: .queue(queue)) { $0.add($1) }
+  @MainActor
+  @Test(arguments: [
+    NotifyTopic.number.latest, .number.buffered(newest: 1), .number.debounced(for: .seconds(3600)),
+  ])
+  func postAndWaitGetsTheResultOfTheCallThatReplacedItsOwn(topic: NotifyTopic<Int>) async throws {
+    let (diagnostics, posts) = (center.collectDiagnostics(), center.record(.number))
+    center.observe(topic, owner: log, on: .queue(queue)) { log, value in
+      log.add(value)
+      throw Failure()
+    }
     queue.suspend()
-    Task { center.post(.number, 2) }
-    #expect(try await center.postAndWait(.number, 1).handledCount == 0)
+    let waits = (1...2).map { value in Task { try await center.postAndWait(.number, value) } }
+    while posts.values.count < 2 { await drainMainQueue() }
+    center.post(.number, 3)
     queue.resume()
     await center.flush()
-    #expect(log.values == [2])
+    for wait in waits {
+      let report = try await wait.value
+      // The recording has handled it too.
+      #expect(report.handledCount == 2 && report.failures.count == 1)
+    }
+    #expect(log.values == [3])
+    #expect(diagnostics.values.isEmpty)
+  }
+
+  @Test func timeoutEndsPostAndWaitAndLosesNoCallOrError() async throws {
+    let diagnostics = center.collectDiagnostics()
+    #expect(try await center.postAndWait(.ping, timeout: .zero).handledCount == 0)
+    center.observe(.number, owner: log, on: .queue(queue)) { _, _ in throw Failure() }
+    queue.suspend()
+    let error = await #expect(throws: NotifyCenter.TimeoutError.self) {
+      try await center.postAndWait(.number, 1, timeout: .milliseconds(1))
+    }
+    #expect(error?.topicName == "number")
+    queue.resume()
+    #expect(try await center.postAndWait(.number, 2, timeout: .seconds(3600)).failures.count == 1)
+    #expect(diagnostics.kinds == [.handlerFailed])
   }
 
   @Test func cancellingPostAndWaitEndsTheWaitAndLosesNoCallOrError() async {
@@ -149,22 +178,6 @@ import Testing
     queue.resume()
     #expect(center.flush(blockingUntil: .distantFuture))
     #expect(log.values == [1, 10])
-  }
-
-  @Test func eachWaitFromInsideAHandlerIsRefused() async {
-    let diagnostics = center.collectDiagnostics()
-    center.observe(.number, owner: log) { log, _ in
-      await center.flush()
-      try await center.waitUntilIdle()
-      log.add(1)
-    }
-    center.observe(.number, owner: log, on: .queue(queue)) { log, _ in
-      log.add(center.flush(blockingUntil: .distantFuture) ? 0 : 1)
-    }
-    center.post(.number, 1)
-    await center.flush()
-    #expect(log.values == [1, 1])
-    #expect(diagnostics.kinds == Array(repeating: .invalidArgument, count: 3))
   }
 
   @Test func recordingIsFilledAtThePostAndEndsWhenItIsReleased() {

@@ -151,7 +151,7 @@ private actor Cart {
     #expect(log.values == ["ran"])
   }
 
-  @Test func flushFromABackgroundTaskReturnsWithADiagnostic() async {
+  @Test func flushFromABackgroundTaskDoesNotWaitForIt() async {
     let diagnostics = center.collectDiagnostics()
     tasks.add("a") { _ in
       await center.flush()
@@ -160,6 +160,6 @@ private actor Cart {
     center.post(.number, 1)
     await center.flush()
     #expect(log.values == ["returned"])
-    #expect(diagnostics.values.map(\.kind) == [.invalidArgument])
+    #expect(diagnostics.values.isEmpty)
   }
 }

@@ -5,16 +5,18 @@ extension NotifyCenter {
   /// and by background tasks. It also frees what dead owners have left.
   ///
   /// It doesn't wait for later posts, such as those that handlers make in turn, nor for a stream to
-  /// be read, and it goes on waiting if its task is cancelled. Awaited from one of this center's
-  /// async handlers or background tasks, or a `Task` that one started, it could wait for itself, so
-  /// it returns at once with a diagnostic.
+  /// be read, and it goes on waiting if its task is cancelled.
+  ///
+  /// Inside a handler or a task, or a `Task` that one started, it leaves out what could not finish first: that
+  /// call, those in line behind it, and calls that are in such a wait themselves. It frees nothing there.
   public nonisolated(nonsending) func flush() async { await dispatcher.flush() }
 
   /// The same as ``flush()``, for synchronous code such as `applicationWillTerminate`. Don't call it
   /// from async code.
   ///
-  /// On the main actor, it runs the synchronous calls that wait for the main actor. An async handler
-  /// or task that needs the main actor can't finish meanwhile.
+  /// On the main actor, it runs the synchronous calls that wait there. While async main-actor calls are
+  /// unfinished it turns the main run loop, so your other code runs then. It can't from inside a task or a block
+  /// of the main queue, where such calls can't finish.
   ///
   /// - Returns: Whether everything finished before `deadline`.
   @discardableResult
@@ -23,6 +25,7 @@ extension NotifyCenter {
   }
 
   /// Waits until no call or task is waiting or running, those that handlers post in turn included.
+  /// Inside a handler or a task, it leaves out what ``flush()`` does.
   ///
   /// - Throws: `CancellationError` if the task is cancelled.
   public nonisolated(nonsending) func waitUntilIdle() async throws {

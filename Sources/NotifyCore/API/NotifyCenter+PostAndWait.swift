@@ -1,3 +1,5 @@
+import Dispatch
+
 extension NotifyCenter {
   /// What became of one ``postAndWait(_:_:from:)``.
   public struct PostReport: Sendable {
@@ -13,7 +15,8 @@ extension NotifyCenter {
   ///
   /// It waits for no other post, so a producer that awaits it goes no faster than its observers.
   /// Errors go to the report, not to diagnostics. A call that could start only after the caller's own
-  /// handler has returned is not waited for, with a diagnostic.
+  /// handler has returned is not waited for, with a diagnostic. If a newer payload replaces this one, as with
+  /// `latest` or `debounced`, it waits for that call and reports its result.
   ///
   /// - Throws: `CancellationError` if the task is cancelled, which ends the wait and not the delivery.
   @discardableResult
@@ -22,20 +25,7 @@ extension NotifyCenter {
     _ payload: Payload,
     from sender: AnyObject? = nil
   ) async throws -> PostReport {
-    let call: Call? = .currentAsync
-    // Whoever waits for the caller's own call is blocked by this wait too.
-    let caller: WorkEntry? = call?.countedWork
-    let receipt: Receipt = .init(waiter: caller?.turnTaker, blockedWork: caller?.dependents ?? []) {
-      [weak call] in call?.isFinished == false
-    }
-    let done: Latch = .init()
-    dispatcher.post(topic, payload, from: sender, receipt: receipt)
-    receipt.work.close { done.open() }
-    await done.waitUnlessCancelled()
-    let isFinished: Bool = receipt.work.isFinished
-    let failures: [any Error] = receipt.takeErrors(isAbandoned: !isFinished)
-    guard isFinished else { throw CancellationError() }
-    return PostReport(handledCount: receipt.handledCount, failures: failures)
+    try await post(topic, payload, from: sender, waitingFor: nil)
   }
 
   /// Posts to a topic that has no payload, and waits for this post's calls and tasks.
@@ -45,5 +35,54 @@ extension NotifyCenter {
     from sender: AnyObject? = nil
   ) async throws -> PostReport {
     try await postAndWait(topic, (), from: sender)
+  }
+
+  /// Posts, and waits for this post's calls and tasks, or until the time is up.
+  ///
+  /// - Throws: ``TimeoutError``, or `CancellationError`. Either ends the wait and not the delivery.
+  @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
+  @discardableResult
+  public nonisolated(nonsending) func postAndWait<Payload>(
+    _ topic: NotifyTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject? = nil,
+    timeout: Duration?
+  ) async throws -> PostReport {
+    let limit: TimeLimit? = timeout.map {
+      TimeLimit($0, topicName: topic.name, waitingFor: .delivery)
+    }
+    return try await post(topic, payload, from: sender, waitingFor: limit)
+  }
+
+  /// Posts to a topic that has no payload, and waits for its calls and tasks, or until the time is up.
+  @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
+  @discardableResult
+  public nonisolated(nonsending) func postAndWait(
+    _ topic: NotifyTopic<Void>,
+    from sender: AnyObject? = nil,
+    timeout: Duration?
+  ) async throws -> PostReport {
+    try await postAndWait(topic, (), from: sender, timeout: timeout)
+  }
+
+  private nonisolated(nonsending) func post<Payload>(
+    _ topic: NotifyTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject?,
+    waitingFor limit: TimeLimit?
+  ) async throws -> PostReport {
+    let receipt: Receipt = .init(caller: .currentAsync)
+    // A post that has been handled is reported, even to a task that is cancelled.
+    try? await Latch.waitUnlessCancelled(until: limit?.deadline ?? .distantFuture) {
+      dispatcher.post(topic, payload, from: sender, receipt: receipt)
+      receipt.work.close(onFinish: $0)
+    }
+    let isFinished: Bool = receipt.work.isFinished
+    let failures: [any Error] = receipt.takeErrors(isAbandoned: !isFinished)
+    guard isFinished else {
+      try Task.checkCancellation()
+      throw limit?.error ?? CancellationError()
+    }
+    return PostReport(handledCount: receipt.handledCount, failures: failures)
   }
 }

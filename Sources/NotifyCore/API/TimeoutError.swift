@@ -4,6 +4,7 @@ extension NotifyCenter {
   public struct TimeoutError: Error, Hashable, CustomStringConvertible {
     enum Subject: Hashable {
       case post
+      case delivery
       case task(String)
       case idleness
     }
@@ -18,6 +19,7 @@ extension NotifyCenter {
     public var description: String {
       switch subject {
       case .post: "No matching post to \"\(topicName)\" came within \(timeout)."
+      case .delivery: "A post to \"\(topicName)\" was not handled within \(timeout)."
       case .task(let name): "Task \"\(name)\" of \"\(topicName)\" took longer than \(timeout)."
       case .idleness: "The center was not idle within \(timeout)."
       }

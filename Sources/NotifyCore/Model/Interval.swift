@@ -24,4 +24,7 @@ struct Interval: Sendable, Hashable {
 struct TimeLimit: Sendable {
   let interval: Interval
   let error: any Error
+
+  /// For something that starts now.
+  var deadline: DispatchTime { interval.after(.now()) }
 }

@@ -166,7 +166,7 @@ extension Dispatcher {
     case .failed(let error):
       if let task, task.stopsList { post[listOf: task] = .stopped }
       post.options.receipt?.noteHandled()
-      registration.fail(with: error, post.key, post.options.receipt, self)
+      registration.fail(with: error, post.key, post.options.receipt.map { [$0] } ?? [], self)
     }
   }
 

@@ -111,7 +111,7 @@ extension Dispatcher {
 
   @inline(never)
   private func reportFailure(of registration: Registration, _ error: any Error) {
-    registration.fail(with: error, registration.channel?.key, nil, self)
+    registration.fail(with: error, registration.channel?.key, [], self)
   }
 
   private var isMainLaneEmpty: Bool {

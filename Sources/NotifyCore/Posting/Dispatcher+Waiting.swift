@@ -1,46 +1,106 @@
-// The waits for a center's work. Each then lets the reclaimer tidy up, which can't make it fail.
+// The waits for a center's work. One from outside its handlers then lets the reclaimer tidy up, which can't
+// make it fail.
 
 import Dispatch
 
 extension Dispatcher {
   /// Waits for the work that was counted before this call.
   nonisolated(nonsending) func flush() async {
-    guard !refusesWait("flush()", from: .currentAsync) else { return }
-    await Latch.wait { scheduler.afterCurrentWork($0) }
+    if let wait = beginInnerWait(blockingThread: false) {
+      defer { wait.end() }
+      while !wait.isOver { await Latch.wait(until: wait.nextLook) }
+      return
+    }
+    await Latch.wait { scheduler.work.after(scheduler.beginWait(), $0) }
     await Latch.wait { tidy(then: $0) }
     MainChores.runIfOnMainActor()
   }
 
   nonisolated(nonsending) func waitUntilIdle(_ timeLimit: TimeLimit?) async throws {
     try Task.checkCancellation()
-    guard !refusesWait("waitUntilIdle()", from: .currentAsync) else { return }
-    let deadline: DispatchTime = timeLimit?.interval.after(.now()) ?? .distantFuture
+    let deadline: DispatchTime = timeLimit?.deadline ?? .distantFuture
     if scheduler.work.isIdle, deadline <= .now() { return }
     repeat {
-      var work: WorkCount?
-      try await wait(until: deadline) { work = scheduler.afterCurrentWork($0) }
-      guard work?.isFinished == true, scheduler.work.isIdle else { continue }
-      try await wait(until: deadline) { tidy(then: $0) }
-      MainChores.runIfOnMainActor()
-      // What was freed may have posted.
-      if scheduler.work.isIdle { return }
+      if try await flushLeavesNothing(by: deadline) { return }
     } while .now() < deadline
     throw timeLimit?.error ?? CancellationError()
   }
 
   func flush(blockingUntil deadline: DispatchTime) -> Bool {
-    guard !refusesWait("flush(blockingUntil:)", from: .current) else { return false }
-    let (worked, tidied): (DispatchSemaphore, DispatchSemaphore) = (
-      .init(value: 0), .init(value: 0)
-    )
-    let work: WorkCount? = scheduler.afterCurrentWork { worked.signal() }
-    let isFinished: Bool = block(on: worked, until: deadline) {
-      scheduler.mainLane.runSynchronousCalls { work?.isFinished == false && .now() < deadline }
+    if let wait = beginInnerWait(blockingThread: true) {
+      defer { wait.end() }
+      return block(for: wait.mark, until: deadline) { wait.isOver }
     }
+    let mark: WorkTracker.Position = scheduler.beginWait()
+    let isFinished: Bool = block(for: mark, until: deadline, unless: nil)
+    let tidied: DispatchSemaphore = .init(value: 0)
     tidy { tidied.signal() }
-    _ = block(on: tidied, until: deadline, meanwhileOnMainActor: MainChores.runIfOnMainActor)
+    // Background work may yet leave something for the main actor, so that looks again and again.
+    repeat {
+      MainChores.runIfOnMainActor()
+    } while tidied.wait(
+      timeout: MainQueue.isCurrent ? min(deadline, .now() + .milliseconds(1)) : deadline
+    ) == .timedOut && .now() < deadline
     MainChores.runIfOnMainActor()
     return isFinished
+  }
+
+  /// Nil unless the caller holds up some work, of any center.
+  private func beginInnerWait(blockingThread: Bool) -> InnerWait? {
+    let obstacles: [Obstacle] = Obstacle.ofCaller(blockingThread: blockingThread)
+    return obstacles.isEmpty ? nil : InnerWait(in: scheduler, behind: obstacles)
+  }
+
+  private nonisolated(nonsending) func flushLeavesNothing(
+    by deadline: DispatchTime
+  ) async throws -> Bool {
+    if let wait = beginInnerWait(blockingThread: false) {
+      defer { wait.end() }
+      while !wait.isOver {
+        guard .now() < deadline else { return false }
+        try await Latch.waitUnlessCancelled(until: min(wait.nextLook, deadline)) { _ in }
+      }
+      return !scheduler.work.hasWork(after: wait.mark)
+    }
+    try await Latch.waitUnlessCancelled(until: deadline) {
+      scheduler.work.after(scheduler.beginWait(), $0)
+    }
+    guard scheduler.work.isIdle else { return false }
+    try await Latch.waitUnlessCancelled(until: deadline) { tidy(then: $0) }
+    MainChores.runIfOnMainActor()
+    // What was freed may have posted.
+    return scheduler.work.isIdle
+  }
+
+  /// Meanwhile it does the work of the actor or queue that it blocks.
+  private func block(
+    for mark: WorkTracker.Position,
+    until deadline: DispatchTime,
+    unless isOverEarly: (() -> Bool)?
+  ) -> Bool {
+    let (work, done): (WorkTracker, DispatchSemaphore) = (scheduler.work, .init(value: 0))
+    var lanes: [Lane] = Call.onStack.filter { $0.context.scheduler == ObjectIdentifier(scheduler) }
+      .compactMap(\.blockedLane)
+    var runLoop: MainRunLoop? = lanes.contains(where: \.isMain) ? nil : MainRunLoop()
+    if MainQueue.isCurrent { lanes.append(scheduler.mainLane) }
+    if isOverEarly == nil { work.after(mark) { done.signal() } }
+    guard !lanes.isEmpty || isOverEarly != nil else {
+      return done.wait(timeout: deadline) == .success
+    }
+    while true {
+      for lane in lanes {
+        lane.runSynchronousCalls(passesAsyncCalls: !lane.isMain || runLoop?.canTurn != true) {
+          !work.hasFinished(mark) && .now() < deadline
+        }
+      }
+      if isOverEarly?() ?? work.hasFinished(mark) { return true }
+      guard .now() < deadline else { return false }
+      if runLoop?.canTurn == true, scheduler.mainLane.asyncCount.value > 0 {
+        runLoop?.turn()
+      } else {
+        _ = done.wait(timeout: min(deadline, .now() + .milliseconds(1)))
+      }
+    }
   }
 
   private func tidy(then done: @escaping @Sendable () -> Void) {
@@ -49,44 +109,5 @@ extension Dispatcher {
       lanes.prune()
       done()
     }
-  }
-
-  private nonisolated(nonsending) func wait(
-    until deadline: DispatchTime,
-    for start: (_ done: @escaping @Sendable () -> Void) -> Void
-  ) async throws {
-    let done: Latch = .init()
-    start { done.open() }
-    let alarm: Alarm? = deadline == .distantFuture ? nil : Alarm(at: deadline) { done.open() }
-    await done.waitUnlessCancelled()
-    withExtendedLifetime(alarm) {}
-    try Task.checkCancellation()
-  }
-
-  private func block(
-    on done: DispatchSemaphore,
-    until deadline: DispatchTime,
-    meanwhileOnMainActor help: () -> Void
-  ) -> Bool {
-    guard MainQueue.isCurrent else { return done.wait(timeout: deadline) == .success }
-    // Background work may yet leave something for the main actor, so it looks again and again.
-    repeat {
-      help()
-      if done.wait(timeout: min(deadline, .now() + .milliseconds(1))) == .success { return true }
-    } while .now() < deadline
-    return false
-  }
-
-  /// Whether the caller is part of this center's work, and so would wait for itself. Reports it.
-  private func refusesWait(_ name: String, from call: Call?) -> Bool {
-    guard let context = call?.context, context.scheduler == ObjectIdentifier(scheduler) else {
-      return false
-    }
-    report(
-      .invalidArgument,
-      context.key,
-      "\(name) was called from one of this center's handlers or tasks, and would wait for itself. Call it elsewhere."
-    )
-    return true
   }
 }

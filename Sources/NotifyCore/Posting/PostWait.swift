@@ -21,7 +21,7 @@ final class PostWait<Payload: Sendable> {
       topic.ownBufferCapacity.map { .bufferingNewest($0) } ?? .unbounded
     )
     kept = (dispatcher, options.sender.object)
-    limit = timeLimit.map { ($0.interval.after(.now()), $0.error) }
+    limit = timeLimit.map { ($0.deadline, $0.error) }
     // A replay is in time whatever the deadline. A later post is not, even if the alarm is late.
     let deadline: AtomicCounter = .init(.max)
     token = dispatcher.listen(to: topic, options) {

@@ -10,6 +10,9 @@ final class Baton<Element>: @unchecked Sendable {
 
   var isHeld: Bool { inbox.isBusy }
 
+  /// The elements that wait for their turn. The caller makes sure that `next` doesn't run meanwhile.
+  var waiting: [Element] { taken.elements + inbox.peekAll().reversed() }
+
   /// Takes a turn with no element, which ends with `next`.
   func takeIfFree() -> Bool { inbox.becomeBusy() }
 

@@ -59,6 +59,16 @@ struct Inbox<Element>: ~Copyable, Sendable {
     }
   }
 
+  /// What is waiting, newest first. Nobody may take from the inbox meanwhile.
+  func peekAll() -> [Element] {
+    var (elements, next): ([Element], UInt64) = ([], head.load())
+    while next > Self.busy, let link = UnsafeMutablePointer<Link>(word: next) {
+      elements.append(link.pointee.element)
+      next = link.pointee.previous
+    }
+    return elements
+  }
+
   /// Begins a consumer's turn, and returns whether the inbox was idle.
   func becomeBusy() -> Bool { head.replace(Self.idle, with: Self.busy) }
 

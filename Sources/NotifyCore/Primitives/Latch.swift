@@ -1,3 +1,5 @@
+import Dispatch
+
 /// Shut at first, and open for good once anyone opens it. Opening takes no lock.
 final class Latch: Sendable {
   private let waiters: Inbox<CheckedContinuation<Void, Never>> = .init(isBusy: true)
@@ -24,12 +26,29 @@ final class Latch: Sendable {
     await latch.wait()
   }
 
-  /// Cancelling the caller opens the latch.
-  nonisolated(nonsending) func waitUnlessCancelled() async {
+  /// Returns at `deadline`, even if the caller is cancelled.
+  nonisolated(nonsending) static func wait(until deadline: DispatchTime) async {
+    var alarm: Alarm?
+    await wait { alarm = Alarm(at: deadline, $0) }
+    withExtendedLifetime(alarm) {}
+  }
+
+  /// Returns when `start` has had its closure called, or at `deadline`.
+  nonisolated(nonsending) static func waitUnlessCancelled(
+    until deadline: DispatchTime,
+    for start: (_ done: @escaping @Sendable () -> Void) -> Void
+  ) async throws {
+    let latch: Latch = .init()
+    start { latch.open() }
+    let alarm: Alarm? =
+      deadline == .distantFuture || !latch.waiters.isBusy
+      ? nil : Alarm(at: deadline) { latch.open() }
     await withTaskCancellationHandler {
-      await wait()
+      await latch.wait()
     } onCancel: {
-      open()
+      latch.open()
     }
+    withExtendedLifetime(alarm) {}
+    try Task.checkCancellation()
   }
 }

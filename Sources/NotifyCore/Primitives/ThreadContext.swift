@@ -47,6 +47,7 @@ struct ThreadContext: Equatable {
     var freeSlots: Int = 0b0111_1111
     var standingLoan: UInt64 = 0
     var counters: Counters = .init()
+    var turns: [AnyObject] = []
     let isMainThread: Bool = Thread.isMainThread
     /// Lazy, because Linux reads a file to find the main thread's.
     lazy var stack: notify_stack_bounds = notify_current_stack()
@@ -68,6 +69,18 @@ struct ThreadContext: Equatable {
   var counters: Counters {
     @inline(__always) get { storage.pointee.counters }
     @inline(__always) nonmutating _modify { yield &storage.pointee.counters }
+  }
+
+  /// The turns that the thread has inside its posts, behind which other work waits.
+  var turns: [AnyObject] { storage.pointee.turns }
+
+  func beginTurn(_ turn: AnyObject) { storage.pointee.turns.append(turn) }
+
+  /// The caller keeps `turn` alive.
+  func endTurn(_ turn: AnyObject) {
+    if let index = storage.pointee.turns.lastIndex(where: { $0 === turn }) {
+      storage.pointee.turns.remove(at: index)
+    }
   }
 
   /// Differs from that of every other living thread, and from zero.

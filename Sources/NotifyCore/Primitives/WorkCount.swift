@@ -1,13 +1,16 @@
 /// Counts unfinished work, and tells when it is closed and all of it is done.
 ///
-/// Unchecked: `close` writes the variables before it gives up its own count, and only whoever
-/// brings the count to zero reads them.
+/// Unchecked: `close` writes `onFinish` before it gives up its own count, and only whoever brings the
+/// count to zero reads it.
 final class WorkCount: @unchecked Sendable {
+  /// Its tracker, and its position among that one's counts.
+  let origin: WorkTracker.Position?
   /// One more than the unfinished work, until it is closed.
   private let count: AtomicCounter = .init(1)
   private let closed: AtomicFlag = .init(false)
   private var onFinish: (@Sendable () -> Void)?
-  private var successor: WorkCount?
+
+  init(at origin: WorkTracker.Position? = nil) { self.origin = origin }
 
   var isFinished: Bool { count.value == 0 }
 
@@ -17,21 +20,19 @@ final class WorkCount: @unchecked Sendable {
   /// Whether an open count has no work.
   var isIdle: Bool { count.value == 1 }
 
+  /// The unfinished work of a closed count.
+  var remaining: Int { Int(clamping: count.value) }
+
   /// Adds a piece of work, which must `leave`. False if the count has finished.
   func enter() -> Bool { count.update { $0 > 0 ? $0 + 1 : nil } }
 
   func leave() {
-    // A loop, because a long line of counts may finish at once.
-    var next: WorkCount? = self
-    while let work = next, work.count.add(-1) == 0 {
-      work.onFinish.take()?()
-      next = work.successor.take()
-    }
+    if count.add(-1) == 0 { onFinish.take()?() }
   }
 
-  /// Call it once. On finishing, the count calls `onFinish` and leaves `successor`.
-  func close(thenLeaving successor: WorkCount? = nil, onFinish: @escaping @Sendable () -> Void) {
-    (self.onFinish, self.successor) = (onFinish, successor)
+  /// Call it once.
+  func close(onFinish: @escaping @Sendable () -> Void) {
+    self.onFinish = onFinish
     closed.set(true)
     leave()
   }

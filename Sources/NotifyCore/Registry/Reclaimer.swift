@@ -209,7 +209,9 @@ final class Reclaimer: @unchecked Sendable {
       isHandOverStalled.set(true)
       next()
     }
-    handOvers.afterCurrentWork { withExtendedLifetime(alarm) { waiting.withLock { $0.take() }?() } }
+    handOvers.after(handOvers.mark()) {
+      withExtendedLifetime(alarm) { waiting.withLock { $0.take() }?() }
+    }
   }
 }
 

@@ -20,15 +20,18 @@ final class Turnstile: Sendable {
 
   var isHeldElsewhere: Bool { count.value > 0 && holder.value != ThreadContext.current.id }
 
+  /// The work of the deliveries that have been left, and have not finished.
+  var leftWork: [WorkCount] { left.withLock { $0.elements.map(\.work) } }
+
   /// Returns false, without running `body`, if another thread holds it.
   @inline(__always)
   func hold(_ body: () -> Void) -> Bool {
-    let thread: Int64 = ThreadContext.current.id
-    let isNested: Bool = holder.value == thread
+    let thread: ThreadContext = .current
+    let isNested: Bool = holder.value == thread.id
     guard isNested || count.update({ $0 == 0 ? 1 : nil }) else { return false }
-    holder.set(thread)
+    if !isNested { beginDelivery(on: thread) }
     body()
-    if !isNested, endDelivery() { catchUp() }
+    if !isNested, endDelivery(on: thread) { catchUp() }
     return true
   }
 
@@ -52,8 +55,14 @@ final class Turnstile: Sendable {
     if count.add(1) == 1 { catchUp() }
   }
 
+  private func beginDelivery(on thread: ThreadContext) {
+    holder.set(thread.id)
+    thread.beginTurn(self)
+  }
+
   /// Returns whether more is left, and so the caller must go on.
-  private func endDelivery() -> Bool {
+  private func endDelivery(on thread: ThreadContext) -> Bool {
+    thread.endTurn(self)
     holder.set(0)
     return count.add(-1) > 0
   }
@@ -62,9 +71,9 @@ final class Turnstile: Sendable {
   @inline(never)
   private func catchUp() {
     for _ in 0...Self.catchUpLimit {
-      holder.set(ThreadContext.current.id)
+      beginDelivery(on: .current)
       performFirst()?.leave()
-      guard endDelivery() else { return }
+      guard endDelivery(on: .current) else { return }
     }
     DispatchQueue.global().async { self.catchUp() }
   }
@@ -72,8 +81,7 @@ final class Turnstile: Sendable {
   /// The delivery has been released when this returns its work.
   @inline(never)
   private func performFirst() -> WorkCount? {
-    let delivery: Delivery? = left.withLock { $0.popFirst() }
-    delivery?.perform()
-    return delivery?.work
+    left.withLock { $0.first }?.perform()
+    return left.withLock { $0.popFirst() }?.work
   }
 }

@@ -24,7 +24,7 @@ extension Call {
     sequence(first: onThread.value) { $0?.outer }.lazy.compactMap { $0 }
   }
 
-  /// Runs a synchronous call, with its post's task-locals and a pool of its own.
+  /// Runs a synchronous call, with its post's task-locals and a pool of its own, and releases its contents.
   func runHere(isInCallersCode: Bool = false) {
     let thread: ThreadContext = .current
     let couldNest: Bool = thread.counters.nesting == .free
@@ -38,15 +38,33 @@ extension Call {
     func bindAndPerform() {
       if isInCallersCode { locals.bindInCallersCode(perform) } else { locals.bind(perform) }
     }
-    outer = Self.onThread.value
-    Self.onThread.withValue(self) {
+    asCurrent {
+      isInHandler = true
       #if canImport(ObjectiveC)
         autoreleasepool(invoking: bindAndPerform)
       #else
         bindAndPerform()
       #endif
+      isInHandler = false
+      releaseContentsAsCurrent()
     }
+  }
+
+  func releaseContents() { asCurrent(releaseContentsAsCurrent) }
+
+  /// A `deinit` that it sets off is part of the call, so a flush there doesn't wait for itself.
+  @inline(__always)
+  func asCurrent(_ body: () -> Void) {
+    outer = Self.onThread.value
+    Self.onThread.withValue(self, body)
     outer = nil
+  }
+
+  private func releaseContentsAsCurrent() {
+    // Moved out first, since a `deinit` may look at the current call.
+    var old: Contents = .init(payload: ())
+    swap(&old, &contents)
+    old.release(for: registration)
   }
 
   /// Runs an async call. Nothing else runs on `actor` before the handler has started.
@@ -66,12 +84,12 @@ extension Call {
   }
 
   private func record(_ outcome: Registration.Outcome) {
-    let receipt: Receipt? = countedWork?.receipt
     if case .skipped = outcome { return run?.repeatIfReplaced(self) ?? () }
-    receipt?.noteHandled()
+    countedWork?.receipt?.noteHandled()
+    for work in inheritedWork { work.receipt?.noteHandled() }
     guard case .failed(let error) = outcome, let center = contents.center else { return }
     if !(error is CancellationError && (run?.isCancelled ?? registration.hasEnded)) {
-      registration.fail(with: error, context.key, receipt, center)
+      registration.fail(with: error, context.key, awaitedWork.compactMap(\.receipt), center)
     }
     if registration.task?.stopsList == true { run?.stop() }
   }

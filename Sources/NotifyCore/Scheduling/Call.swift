@@ -23,9 +23,9 @@ final class Call: FlaggedObject, @unchecked Sendable {
   let mailbox: Mailbox?
   let run: TaskRun?
   /// A task is counted with its run.
-  let work: WorkEntry?
+  var work: WorkEntry?
   private(set) var lane: Lane
-  private(set) var contents: Contents
+  var contents: Contents
   /// Other work that ends with it: that of the calls that it has replaced, or of its run.
   var inheritedWork: [WorkEntry] = []
   /// Whether something has been submitted to the lane's queue that stands for it.
@@ -42,6 +42,8 @@ final class Call: FlaggedObject, @unchecked Sendable {
   var canceller: TaskCanceller?
   /// The call inside which it runs on its thread.
   var outer: Call?
+  /// Whether its synchronous handler is running.
+  var isInHandler: Bool = false
 
   @inline(__always)
   init(
@@ -70,6 +72,14 @@ final class Call: FlaggedObject, @unchecked Sendable {
   /// The entry that stands for it in the waits.
   var countedWork: WorkEntry? { work ?? run?.work }
 
+  /// Its own entry, and those of the calls that it has replaced.
+  var awaitedWork: [WorkEntry] {
+    run.map { [$0.work] } ?? (work.map { [$0] } ?? []) + inheritedWork
+  }
+
+  /// Whether it can finish only while the main queue runs.
+  var needsMainQueue: Bool { registration.traits.contains(.async) && lane.isMain }
+
   func move(to new: State) {
     switch (state, new) {
     case (.new, _), (.timed, .held), (.timed, .dropped), (.held, .inLine), (.held, .dropped),
@@ -82,13 +92,6 @@ final class Call: FlaggedObject, @unchecked Sendable {
   /// Before it is queued.
   func redirect(to lane: Lane) { self.lane = lane }
 
-  func releaseContents() {
-    // Moved out first, since a `deinit` may look at the current call.
-    var old: Contents = .init(payload: ())
-    swap(&old, &contents)
-    old.release(for: registration)
-  }
-
   /// Gives the next task its turn. Call it where the call ran, so that no later call gets in between.
   func passTurn() {
     if let run { inheritedWork = run.passTurn() }
@@ -98,13 +101,14 @@ final class Call: FlaggedObject, @unchecked Sendable {
   func finish() {
     let old: UInt64 = insertFlags(Self.finishedFlag)
     assert(old & Self.finishedFlag == 0, "A call finished twice.")
+    if needsMainQueue { lane.asyncCount.add(-1) }
     work?.leave()
     for work in inheritedWork { work.leave() }
   }
 
   /// All that follows a synchronous call, or the dropping of any.
   func conclude() {
-    releaseContents()
+    if state == .dropped { releaseContents() }
     passTurn()
     finish()
   }

@@ -86,9 +86,12 @@ extension Lane {
     }
     guard let call = started else { return (nil, true) }
     if isAsync { await call.run(on: actor) } else { call.runHere() }
-    call.releaseContents()
     guard isAsync || call.run != nil else { return (call, true) }
-    defer { call.passTurn() }
+    defer {
+      // Only now, since a replacement may read the payload of the call that is running.
+      if isAsync { call.releaseContents() }
+      call.passTurn()
+    }
     return update { line in
       line.noteFinish(of: call)
       return (call, !isHandedOver || line.beginDraining(through: nil))

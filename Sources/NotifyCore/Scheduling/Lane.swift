@@ -34,6 +34,8 @@ final class Lane: Sendable {
   let backlog: Backlog = .init()
   /// Calls that the main thread has run outside the main queue's turn, since a block last ran.
   let earlyCount: AtomicCounter = .init()
+  /// On the main lane, the async calls that have not finished.
+  let asyncCount: AtomicCounter = .init()
   private let inbox: Inbox<Line.Message> = .init()
   private let line: Locked<Line> = .init(Line())
 
@@ -71,6 +73,7 @@ final class Lane: Sendable {
   /// that, or the block of a later call.
   func add(_ call: Call) -> Bool {
     let isNewBacklog: Bool = backlog.add()
+    if call.needsMainQueue { asyncCount.add(1) }
     if let mailbox = call.mailbox, mailbox.buffering.waitingCallLimit != nil || takesBlocks {
       let dropped: [Call] = change { line in
         line.add(call, through: mailbox)

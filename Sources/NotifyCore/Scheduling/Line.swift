@@ -24,9 +24,13 @@ struct Line {
   /// Calls for whoever has dropped them to conclude, after unlocking.
   var dropped: [Call] = []
   private var calls: LazyHeap<Call> = .init { $0.state == .inLine }
+  /// Calls in line that a blocking flush has passed.
+  private var passed: [Call] = []
   private var arrivals: Deque<Message> = .init()
   /// Made when a main-actor post first asks, and kept until the line is empty.
   private var index: RecipientIndex?
+
+  var waitingCalls: [Call] { passed.filter { $0.state == .inLine } + calls.members.map(\.element) }
 
   mutating func receive(from inbox: borrowing Inbox<Message>) {
     guard !inbox.isEmpty else { return }
@@ -111,10 +115,15 @@ struct Line {
   }
 
   /// Hides the first call from `first`, until it is restored.
-  mutating func passFirst() { calls.removeFirst() }
+  mutating func passFirst() {
+    guard let first = first() else { return }
+    passed.append(first)
+    calls.removeFirst()
+  }
 
-  mutating func restore(_ passed: [Call]) {
+  mutating func restorePassed() {
     for call in passed where call.state == .inLine { calls.insert(call, at: call.place) }
+    passed = []
     index = nil
   }
 

@@ -18,6 +18,9 @@ final class Mailbox: @unchecked Sendable {
     (self.buffering, self.isAsync) = (buffering, isAsync)
   }
 
+  /// Those that have not started.
+  var calls: [Call] { waiting.elements + (timed.map { [$0] } ?? []) }
+
   /// Whether a call that has just come needs a block. So that a stalled queue doesn't collect them, one
   /// that replaces another goes with an earlier block, if that has yet to start and can get this far.
   func claimBlock(for call: Call, in line: borrowing Line) -> Bool {
@@ -32,15 +35,18 @@ final class Mailbox: @unchecked Sendable {
     guard !call.registration.hasEnded else { return line.add(call) }
     // An older sticky value that lost a race must not push out a newer one.
     if buffering.waitingCallLimit != nil, call.sticky?.enterBuffer() == false {
-      return drop(call, for: timed ?? waiting[max(0, waiting.count - 1)], in: &line)
+      // With none to stand in for it, it is skipped at its turn, when the newer one has finished.
+      guard let heir = timed ?? waiting[max(0, waiting.count - 1)] else {
+        return release(call, in: &line)
+      }
+      return drop(call, for: heir, in: &line)
     }
     guard buffering.debounce != nil else { return release(call, in: &line) }
     if let timed { replace(timed, with: call, in: &line) }
     timed = call
     line.timetable.add(call)
     // A flush that began before the call was timed has missed it, and yet waits for it.
-    if (call.inheritedWork.map(\.count) + (call.work?.dependents ?? [])).contains(where: \.isClosed)
-    {
+    if call.work?.dependents.contains(where: \.isClosed) == true {
       line.releaseTimedCalls(dueBy: .max)
     }
   }
@@ -94,17 +100,17 @@ final class Mailbox: @unchecked Sendable {
     drop(call, for: heir, in: &line)
   }
 
-  /// A flush that waits for `call` goes on to wait for `heir`.
-  private func drop(_ call: Call, for heir: Call?, in line: inout Line) {
+  /// Whoever waits for `call` goes on to wait for `heir`, and a poster gets its result.
+  private func drop(_ call: Call, for heir: Call, in line: inout Line) {
     line.drop(call)
-    guard let heir, let count = call.work?.count else { return }
+    guard let work = call.work else { return }
     if heir.inheritedWork.isEmpty {
       swap(&heir.inheritedWork, &call.inheritedWork)
     } else {
       while let inherited = call.inheritedWork.popLast() { heir.inheritedWork.append(inherited) }
     }
-    if count !== heir.work?.count, count.enter() {
-      heir.inheritedWork.append(WorkEntry(count: count))
-    }
+    guard work.receipt != nil || work.count !== heir.work?.count, work.count.enter() else { return }
+    heir.inheritedWork.append(work)
+    call.work = WorkEntry(count: work.count)
   }
 }

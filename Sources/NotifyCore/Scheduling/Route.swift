@@ -17,9 +17,13 @@ extension Registration {
   var task: TaskSettings? { links?.task as? TaskSettings }
 
   /// Gives an error to whoever waits for the post, or else to diagnostics.
-  func fail(with error: any Error, _ key: TopicKey?, _ receipt: Receipt?, _ reporter: any Reporter)
-  {
-    Receipt.fail(receipt, with: error) { [location, task] in
+  func fail(
+    with error: any Error,
+    _ key: TopicKey?,
+    _ receipts: [Receipt],
+    _ reporter: any Reporter
+  ) {
+    Receipt.fail(receipts, with: error) { [location, task] in
       let message: String =
         task.map {
           """

@@ -45,11 +45,10 @@ final class Scheduler: Sendable {
     lanes.entry(for: .tasks(key)) { TaskQueue(key, lane: Lane(on: .tasks, timers)) }
   }
 
-  /// Calls `onFinish` when the work that has been counted so far is done, and returns its count.
-  @discardableResult
-  func afterCurrentWork(_ onFinish: @escaping @Sendable () -> Void) -> WorkCount? {
+  /// Marks the work that has been counted so far, and makes its timed calls due.
+  func beginWait() -> WorkTracker.Position {
     defer { timers.releaseAll() }
-    return work.afterCurrentWork(onFinish)
+    return work.mark()
   }
 
   func propagate(_ local: any TaskLocalValue) {

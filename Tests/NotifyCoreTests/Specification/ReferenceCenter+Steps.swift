@@ -29,7 +29,8 @@ extension ReferenceCenter {
       case .begin(.postAndWait(let post)):
         let delivery = center.post(post, Label().causing(post))
         awaited.append(delivery)
-        for call in center.calls where call.delivery === delivery && call.entry.capacity == nil {
+        for call in center.calls
+        where (call.replaced + [call.delivery]).contains(where: { $0 === delivery }) {
           call.waits.insert(position)
         }
       case .begin, .blockingFlush:

@@ -80,6 +80,8 @@ final class ReferenceCenter {
     var hasStarted = false
     /// The waits that can't return before it is over.
     var waits: Set<Int> = []
+    /// The posts whose calls it has replaced, and which get its result.
+    var replaced: [Delivery] = []
 
     var isCancelled: Bool { entry.observer.taskName == nil ? entry.hasEnded : delivery.isCancelled }
 
@@ -137,6 +139,12 @@ final class ReferenceCenter {
     // A replay counts as a post, and several come in the order of their posts.
     guard observer.sender == nil, observer.taskName == nil else { return }
     let values = lastValues.filter { entry.stickyTopics.contains($0.key) }
+    // The pool may or may not take the first before the second replaces it.
+    if values.count > 1, entry.lane == .pool, observer.kind != .stream,
+      observer.buffering == .latest
+    {
+      hasRace = true
+    }
     for (topic, last) in values.sorted(by: { $0.value.version < $1.value.version }) {
       offer(Delivery(last.label, topic: topic, version: last.version), to: entry)
     }
@@ -261,7 +269,12 @@ final class ReferenceCenter {
     // With a buffer, `once` goes to the call that is left when its turn comes.
     if entry.observer.isOnce, entry.capacity == nil { entry.isSpent = true }
     if entry.capacity != nil, entry.observer.isSticky, call.delivery.version > 0 {
-      guard call.delivery.version > entry.newestKept[call.delivery.topic] ?? 0 else { return }
+      guard call.delivery.version > entry.newestKept[call.delivery.topic] ?? 0 else {
+        // A newer value stands in for it. If that has started, this one waits its turn to be skipped.
+        let heir = calls.last { $0.entry === entry && !$0.hasStarted }
+        if let heir { replace(call, with: heir) } else { calls.append(call) }
+        return
+      }
       entry.newestKept[call.delivery.topic] = call.delivery.version
     }
     calls.append(call)
@@ -303,6 +316,7 @@ final class ReferenceCenter {
 
   private func replace(_ call: Call, with heir: Call) {
     heir.waits.formUnion(call.waits)
+    heir.replaced += call.replaced + [call.delivery]
     remove(call)
   }
 
@@ -375,6 +389,10 @@ final class ReferenceCenter {
       note("#\(call.entry.observer.id) \(outcome)", at: call.entry)
     }
     conclude(call.entry, call.delivery)
+    for delivery in call.replaced {
+      delivery.handledCount += 1
+      if call.entry.observer.throwsError { delivery.failureCount += 1 }
+    }
     remove(call)
   }
 

@@ -6,6 +6,8 @@ final class TaskQueue: Sendable {
   /// For the list's nonisolated tasks.
   let lane: Lane
   let runs: Baton<TaskRun> = .init(isHeld: false)
+  /// Taken by the baton's holder, and by a flush inside a task, which looks at the waiting runs.
+  private let turnChange: Locked<Void> = .init(())
   /// The runs that have not started.
   let backlog: Backlog = .init()
   /// A run is cancelled if this has changed since its post.
@@ -20,14 +22,20 @@ final class TaskQueue: Sendable {
   /// Whether a new post's tasks must wait their turn.
   var isHeldElsewhere: Bool { runs.isHeld && inlineThread.value != ThreadContext.current.id }
 
+  var waitingRuns: [TaskRun] { turnChange.withLock { _ in runs.waiting } }
+
   /// Has other threads' posts wait their turn while `body` runs. False if it is the caller that must.
   func hold(_ body: () -> Void) -> Bool {
-    let thread: Int64 = ThreadContext.current.id
-    let isNested: Bool = inlineThread.value == thread
+    let thread: ThreadContext = .current
+    let isNested: Bool = inlineThread.value == thread.id
     guard isNested || runs.takeIfFree() else { return false }
-    inlineThread.set(thread)
+    if !isNested {
+      inlineThread.set(thread.id)
+      thread.beginTurn(self)
+    }
     body()
     guard !isNested else { return true }
+    thread.endTurn(self)
     inlineThread.set(0)
     startNextRun()?.proceed()
     return true
@@ -35,7 +43,7 @@ final class TaskQueue: Sendable {
 
   /// For the holder of the baton.
   func startNextRun() -> TaskRun? {
-    guard let run = runs.next() else { return nil }
+    guard let run = turnChange.withLock({ _ in runs.next() }) else { return nil }
     backlog.remove()
     return run
   }
@@ -72,7 +80,7 @@ struct Timeout {
 
   init(_ limit: TimeLimit, _ cancel: @escaping @Sendable () -> Void) {
     error = limit.error
-    alarm = Alarm(at: limit.interval.after(.now()), runsUserCode: true) { [hasPassed] in
+    alarm = Alarm(at: limit.deadline, runsUserCode: true) { [hasPassed] in
       hasPassed.withLock { $0 = true }
       cancel()
     }

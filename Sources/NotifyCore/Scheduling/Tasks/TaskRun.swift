@@ -11,7 +11,7 @@ final class TaskRun: @unchecked Sendable {
   }
 
   let work: WorkEntry
-  private let queue: TaskQueue
+  let queue: TaskQueue
   private let cancellationCount: Int64
   private let hasFailed: AtomicFlag = .init(false)
   /// The queue holds the baton until it is this run's turn.
@@ -29,9 +29,13 @@ final class TaskRun: @unchecked Sendable {
 
   var isStopped: Bool { hasFailed.value || isCancelled }
 
+  /// Whether it has had its turn, and all its tasks so far have finished.
+  var waitsForItsPost: Bool { !steps.isHeld }
+
   /// Takes its turn in the queue, before any later post can. Returns whether that made a backlog.
   func begin() -> Bool {
     let isNewBacklog: Bool = queue.backlog.add()
+    ThreadContext.current.beginTurn(self)
     if queue.runs.add(self) { queue.startNextRun()?.proceed() }
     return isNewBacklog
   }
@@ -45,9 +49,13 @@ final class TaskRun: @unchecked Sendable {
 
   /// Call it when the post has reached all of its tasks.
   func seal() {
-    placeWaitingTasks(in: queue.lane)
+    ThreadContext.current.endTurn(self)
+    placeWaitingTasks()
     if steps.add(.end) { proceed() }
   }
+
+  /// Lets every task that the post has reached so far run. Only the poster may call it.
+  func placeWaitingTasks() { placeWaitingTasks(in: queue.lane) }
 
   /// Has the later tasks skipped.
   func stop() { hasFailed.set(true) }

@@ -1,5 +1,7 @@
 /// What becomes of one post's calls, for a poster that waits for them.
-final class Receipt: Sendable {
+///
+/// Unchecked: `caller` is set once.
+final class Receipt: @unchecked Sendable {
   private struct Failure {
     let error: any Error
     let report: @Sendable () -> Void
@@ -10,23 +12,24 @@ final class Receipt: Sendable {
   let blockedWork: [WorkCount]
   /// The turn-taker whose running call the poster is.
   private let waiter: ObjectIdentifier?
-  private let isWaiterRunning: @Sendable () -> Bool
+  private weak var caller: Call?
   private let handled: AtomicCounter = .init()
   /// Idle once the poster has stopped waiting.
   private let failures: Inbox<Failure> = .init(isBusy: true)
 
-  init(
-    waiter: ObjectIdentifier?,
-    blockedWork: [WorkCount],
-    isWaiterRunning: @escaping @Sendable () -> Bool
-  ) {
-    self.isWaiterRunning = isWaiterRunning
-    self.waiter = waiter
-    self.blockedWork = blockedWork
+  /// `caller` is the async call that the poster is part of.
+  init(caller: Call?) {
+    self.caller = caller
+    waiter = caller?.countedWork?.turnTaker
+    // Whoever waits for the caller's own call is blocked by this wait too.
+    blockedWork = caller?.awaitedWork.flatMap(\.dependents) ?? []
   }
 
-  /// False once the poster's call has returned, as it may if the poster is a `Task` that it started.
-  var holdsUpWaiter: Bool { isWaiterRunning() }
+  /// Nil once the wait is over, or the poster's call has returned, as it may if the poster is a `Task` that
+  /// it started.
+  var waitingCall: Call? { failures.isBusy && caller?.isFinished == false ? caller : nil }
+
+  var holdsUpWaiter: Bool { waitingCall != nil }
 
   /// Counts one piece of work. False if it could start only after the poster has gone on.
   func enter(_ turnTaker: ObjectIdentifier?) -> Bool {
@@ -56,12 +59,15 @@ final class Receipt: Sendable {
     return taken.map(\.error)
   }
 
-  /// Gives an error to the poster if one is waiting, and otherwise calls `report`.
+  /// Gives an error to the posters that are waiting. It calls `report` once if none is, or one gives up.
   static func fail(
-    _ receipt: Receipt?,
+    _ receipts: [Receipt],
     with error: any Error,
     report: @escaping @Sendable () -> Void
   ) {
-    if receipt?.failures.pushIfBusy(Failure(error: error, report: report)) != true { report() }
+    guard !receipts.isEmpty else { return report() }
+    let isReported: AtomicFlag = .init(false)
+    let failure: Failure = .init(error: error) { if isReported.set(true) { report() } }
+    if receipts.count(where: { $0.failures.pushIfBusy(failure) }) == 0 { report() }
   }
 }

@@ -1,4 +1,4 @@
-// What the main thread may do with the main lane's line, outside the main queue's turn.
+// What a post or a blocking flush may do with the line of the actor or queue that it is on.
 
 extension Lane {
   /// The place of the last call that has been queued so far.
@@ -14,7 +14,8 @@ extension Lane {
   /// Whether the caller is inside a queued call to the owner of `registration`.
   func isInsideCall(toOwnerOf registration: Registration) -> Bool {
     Call.onStack.contains {
-      $0.lane === self && Recipient(ownerOf: $0.registration) == Recipient(ownerOf: registration)
+      $0.isInHandler && $0.lane === self
+        && Recipient(ownerOf: $0.registration) == Recipient(ownerOf: registration)
     }
   }
 
@@ -26,20 +27,25 @@ extension Lane {
     }
   }
 
-  /// Runs the synchronous calls that are in line now, for as long as `shouldGoOn` holds. They pass async
-  /// ones, which can't start while the main thread is blocked.
-  func runSynchronousCalls(while shouldGoOn: () -> Bool) {
-    let horizon: UInt64 = horizon
-    var passed: [Call] = []
+  /// Runs the synchronous calls that are in line now, for as long as `shouldGoOn` holds. It leaves those
+  /// that are behind the caller's own call. With `passesAsyncCalls`, it doesn't stop at one of those.
+  func runSynchronousCalls(passesAsyncCalls: Bool, while shouldGoOn: () -> Bool) {
+    let (horizon, outer): (UInt64, [Call]) = (
+      horizon, Call.onStack.filter { $0.blockedLane === self }
+    )
+    var hasPassed: Bool = false
     runEarly { line in
       while let call = line.first(), call.place <= horizon, shouldGoOn() {
-        guard call.needsTask else { return line.start(call) }
+        guard call.needsTask || outer.contains(where: call.isBehind) else {
+          return line.start(call)
+        }
+        guard passesAsyncCalls else { break }
         line.passFirst()
-        passed.append(call)
+        hasPassed = true
       }
       return nil
     }
-    if !passed.isEmpty { change { $0.restore(passed) } }
+    if hasPassed { change { $0.restorePassed() } }
   }
 
   /// It never rests: the block or task that these calls were waiting for is still to come.
@@ -49,5 +55,15 @@ extension Lane {
       call.runHere(isInCallersCode: true)
       call.conclude()
     }
+  }
+}
+
+extension Call {
+  /// The lane that it holds up for as long as it is on a thread's stack.
+  var blockedLane: Lane? { state == .started ? lane : nil }
+
+  /// A debounced call is behind no other handler's, since a flush is what brings it into the line.
+  func isBehind(_ running: Call) -> Bool {
+    registration === running.registration || (place > running.place && deadline == 0)
   }
 }
