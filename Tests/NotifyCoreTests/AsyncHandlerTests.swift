@@ -127,4 +127,18 @@ import Testing
     }
     #expect(log.values == [0, 7])
   }
+
+  @Test func handlerThatEndsItsOwnObservationFinishesItsCall() async {
+    let (heard, posted) = (Log<Int>(), Gate())
+    center.observe(.number, owner: heard) { heard, value in
+      await posted.wait()
+      center.removeObserver(heard)
+      try Task.checkCancellation()
+      heard.add(value)
+    }
+    for value in 1...2 { center.post(.number, value) }
+    posted.open()
+    await center.flush()
+    #expect(heard.values == [1])
+  }
 }

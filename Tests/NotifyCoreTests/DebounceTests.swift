@@ -61,4 +61,121 @@ import Testing
     await called.wait()
     #expect(log.values == [1])
   }
+
+  @Test(arguments: [nil, 700])
+  func steadyPostsCannotPutTheCallOffPastItsLongestWait(maxWait: Int?) async {
+    let topic = NotifyTopic.number.debounced(
+      for: .milliseconds(300),
+      maxWait: maxWait.map { .milliseconds($0) }
+    )
+    center.observe(topic, owner: log, on: .queue(queue)) { $0.add($1) }
+    let steps = (maxWait ?? 3000) / 100
+    for value in 1...2 * steps {
+      center.post(.number, value)
+      #expect(await heard(afterMilliseconds: 100) == (value.isMultiple(of: steps) ? [value] : []))
+    }
+  }
+
+  @Test func longestWaitMakesAllOfThatOwnersCallsAndNoOthers() async {
+    let (slow, stranger) = (NotifyTopic.other.debounced(for: .seconds(3600)), Probe())
+    center.observe(slow, owner: log, on: .queue(queue)) { $0.add($1) }
+    center.observe(slow, owner: stranger, on: .queue(queue)) { log.add(-$1) }
+    center.observe(
+      .number.debounced(for: .seconds(1), maxWait: .seconds(1)),
+      owner: log,
+      on: .queue(queue)
+    ) { $0.add($1) }
+    center.post(.other, 1)
+    center.post(.number, 2)
+    #expect(await heard(afterMilliseconds: 1000) == [2])
+    center.post(.number, 3)
+    #expect(await heard(afterMilliseconds: 500).isEmpty)
+    center.post(.number, 4)
+    #expect(await heard(afterMilliseconds: 500) == [1, 4])
+    withExtendedLifetime(stranger) {}
+  }
+
+  enum Editor: CaseIterable { case screen, backgroundHandler, asyncHandler, actor }
+
+  @MainActor @Test(arguments: Editor.allCases)
+  func closedEditorSavesItsLastEditAndIsThenFreed(editor: Editor) async {
+    let freed = Log<String>()
+    func open(_ probe: Probe) {
+      switch editor {
+      case .screen: center.observe(topic, owner: probe) { log.add($1) }
+      case .backgroundHandler: center.observe(topic, owner: probe, on: .background) { log.add($1) }
+      case .asyncHandler:
+        center.observe(topic, owner: probe) { _, value in
+          await Task.yield()
+          log.add(value)
+        }
+      case .actor:
+        let worker = Worker(probe)
+        center.observe(topic, owner: worker) { log.add($1) }
+        center.post(.number, 0)
+        withExtendedLifetime(worker) {}
+      }
+      blockingOnThread { center.post(.number, 1) }
+      probe.keep()
+    }
+    open(Probe(reportingPlaceTo: freed))
+    #expect(freed.values.isEmpty)
+    await center.flush()
+    #expect(log.values == [1])
+    #expect(editor == .actor ? freed.values.count == 1 : freed.values == ["main"])
+  }
+
+  @Test(arguments: [false, true])
+  func cancellingDropsTheCallAndLetsGoOfTheOwner(isDue: Bool) async {
+    let owner = Holder(Probe())
+    let token = center.observe(topic, owner: owner.object, on: .queue(queue)) { log.add($1) }
+    weak let weakOwner = owner.object
+    queue.suspend()
+    center.post(.number, 1)
+    if isDue { clock.advance(milliseconds: 300) }
+    owner.drop()
+    #expect(weakOwner != nil)
+    token.cancel()
+    #expect(weakOwner == nil)
+    queue.resume()
+    #expect(await heard(afterMilliseconds: 300).isEmpty)
+  }
+
+  @Test func editThatComesDuringASaveIsSavedTooAndSteadyPostsDoNotKeepTheEditor() async {
+    let owner = Holder(Probe())
+    weak let weakOwner = owner.object
+    center.observe(topic, owner: owner.object, on: .queue(queue)) { _, value in
+      log.add(value)
+      center.post(.number, value + 1)
+      if value == 2 { owner.drop() }
+    }
+    center.post(.number, 1)
+    for value in 1...3 { #expect(await heard(afterMilliseconds: 300) == [value]) }
+    #expect(weakOwner == nil)
+  }
+
+  @MainActor @Test(arguments: [false, true])
+  func overlappingCallsOfTwoCentersDoNotKeepAClosedScreen(isInBackground: Bool) async {
+    let (freed, centers) = (
+      Log<String>(), [center, NotifyCenter(Dispatcher(scheduler: Scheduler(clock: clock)))]
+    )
+    let owner = Holder(Probe(reportingPlaceTo: freed))
+    for center in centers {
+      center.observe(topic, owner: owner.object, on: .queue(isInBackground ? queue : .main)) {
+        log.add($1)
+      }
+    }
+    center.post(.number, 0)
+    owner.drop()
+    // Each center's next post comes before the other's call.
+    for round in 1...6 {
+      clock.advance(milliseconds: 100)
+      centers[round % 2].post(.number, round)
+      clock.advance(milliseconds: 200)
+      await onThread { queue.sync {} }
+      await drainMainQueue()
+    }
+    #expect(log.values == [0, 1])
+    #expect(freed.values == ["main"])
+  }
 }

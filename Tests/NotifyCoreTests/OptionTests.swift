@@ -1,7 +1,8 @@
 import Foundation
-import NotifyCore
 import TestSupport
 import Testing
+
+@testable import NotifyCore
 
 @Suite(.timeLimit(.minutes(2)), .watchdog) struct OptionTests {
   let center = NotifyCenter(bridging: NotificationCenter())
@@ -141,7 +142,8 @@ import Testing
       center.post(.state, 2)
       if byDeath { owner.drop() } else { token.cancel() }
     }
-    #expect(heard.isEmpty)
+    // A debounced call, and no other, keeps its owner alive.
+    #expect(heard == (byDeath && topic.options?.value.buffering.debounce != nil ? [2] : []))
   }
 
   @Test func uniqueReplacesOnlyTheSameOwnersObservationFromTheSameLine() {

@@ -246,4 +246,18 @@ import Testing
     await center.flush()
     #expect(worker.log.values == [1, 2])
   }
+
+  @Test func taskThatCancelsItsListFinishesAndTheRestAreSkipped() async {
+    let (tasks, steps) = (center.tasks(for: .ping), Log<String>())
+    tasks.add("log out") {
+      await Task.yield()
+      tasks.cancelPendingRuns()
+      steps.add(Task.isCancelled ? "cancelled" : "finished")
+    }
+    tasks.add("later") { steps.add("later") }
+    center.post(.ping)
+    await center.flush()
+    tasks.removeAll()
+    #expect(steps.values == ["finished"])
+  }
 }

@@ -65,7 +65,8 @@ extension Registration {
     return [
       extras?.senderFilter.map { "from \($0.summary)" }, destination,
       traits.contains(.async) ? "async" : nil, traits.contains(.once) ? "once" : nil,
-      extras?.filter == nil ? nil : "filtered", route?.mailbox?.buffering.summary,
+      extras?.filter == nil ? nil : "filtered",
+      route?.mailbox == nil ? nil : route?.buffering.summary,
       count(lane?.backlog.count, "waiting in its line"),
       count(
         (route?.mailbox?.droppedCount.value ?? 0) + (extras?.gauge?.droppedCount.value ?? 0),

@@ -3,7 +3,8 @@ extension NotifyCenter {
   ///
   /// Its calls run one at a time, in order, with the isolation of the place where it is written. One
   /// that is suspended holds up no other observer. A throw is reported as a `.handlerFailed`
-  /// diagnostic. Ending the observation drops the waiting calls, and cancels the running one.
+  /// diagnostic. Ending the observation drops the waiting calls, and cancels the running one, unless that
+  /// is what ends it.
   @_disfavoredOverload
   public func observe<Payload>(
     _ topic: NotifyTopic<Payload>,

@@ -70,6 +70,10 @@ extension Destination {
     if case .mainActor = kind { true } else { false }
   }
 
+  var isBackground: Bool {
+    if case .background = kind { true } else { false }
+  }
+
   var isAwaitedQueue: Bool {
     if case .awaitedQueue = kind { true } else { false }
   }

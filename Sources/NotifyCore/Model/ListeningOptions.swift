@@ -32,7 +32,7 @@ struct Buffering: Sendable, Equatable {
   /// Nil is no limit.
   var capacity: Int?
   var isLatest: Bool = false
-  var debounce: Interval?
+  var debounce: Debounce?
 
   var isNeverInline: Bool { isLatest || debounce != nil }
 
@@ -41,6 +41,12 @@ struct Buffering: Sendable, Equatable {
   var summary: String? {
     debounce != nil ? "debounced" : isLatest ? "latest" : capacity.map { "buffers \($0)" }
   }
+}
+
+struct Debounce: Sendable, Equatable {
+  let pause: Interval
+  /// From the first post that a call stands for.
+  let maxWait: Interval
 }
 
 /// Keeps a topic small, and so cheap to post through.

@@ -7,6 +7,9 @@ final class StickyOrder: Sendable {
 
   init(of type: any Sendable.Type) { self.type = type }
 
+  /// Whether the observer has had a newer value than that of another's ticket.
+  func hasPassed(_ ticket: StickyTicket) -> Bool { newestCalled.value > ticket.version }
+
   /// Nil for a post that is not sticky, which is always heard.
   @inline(__always)
   func ticket(for version: Int64) -> StickyTicket? {

@@ -20,11 +20,12 @@ extension Dispatcher {
     let key: TopicKey = .init(name: notification.name.rawValue)
     guard bridge != nil else { return deliver(notification, as: key, reach: .center) }
     let sender: Sender = .init(notification.object)
-    let audience: [Registration] = registrations(of: key, from: [sender.key])
-    postOnBothSides(notification, as: key, to: audience) { [self] audience in
+    let audience: Audience = .init(of: key, from: [sender.key], in: registry)
+    postOnBothSides(notification, as: key, to: audience.registrations) { [self] picked in
       let event: NotifyEvent = .init(key, notification: notification, sender: sender)
-      asPost(of: event, PostOptions(isFoundationStyle: true)) {
-        self.deliver(event, to: audience, $0)
+      asPost(of: event, PostOptions(senderKey: sender.key, isFoundationStyle: true)) {
+        self.deliver(event, to: picked, $0)
+        _fixLifetime(audience)
       }
     }
   }
@@ -34,12 +35,15 @@ extension Dispatcher {
     let notification: Notification = event.notification
     // The encoder may name another object than `from:`, so this post can have two senders.
     let encoded: SenderKey = Sender(notification.object).key
-    let audience: [Registration] = registrations(of: event.key, from: [SenderKey(sender), encoded])
+    let audience: Audience = .init(of: event.key, from: [SenderKey(sender), encoded], in: registry)
+    let picked: [Registration] = audience.registrations
       .filter { $0.role != .foundationHandler || [.none, encoded].contains($0.senderKey) }
-    asPost(of: event, PostOptions(receipt: receipt)) { [self] options in
-      postOnBothSides(notification, as: event.key, to: audience) { [self] audience in
-        deliver(event, to: audience, options)
+    asPost(of: event, PostOptions(senderKey: SenderKey(sender), receipt: receipt)) {
+      [self] options in
+      postOnBothSides(notification, as: event.key, to: picked) {
+        self.deliver(event, to: $0, options)
       }
+      _fixLifetime(audience)
     }
     withExtendedLifetime(sender) {}
   }
@@ -58,16 +62,6 @@ extension Dispatcher {
     let hasRelay: Bool = registry.withState { state, _ in state.channel(key)?.topic.relay != nil }
     deliver(audience.filter { !hasRelay || $0.senderKey != .none })
     bridge.foundation.post(notification)
-  }
-
-  /// The center's own observers of `key` and of `.all`, for any sender or one of these, in call order.
-  private func registrations(of key: TopicKey, from senders: Set<SenderKey>) -> [Registration] {
-    senders.union([.none])
-      .flatMap {
-        registry.registrations(of: key, from: $0) + registry.registrations(of: .all, from: $0)
-      }
-      .filter(\.role.isOwnObserver)
-      .sorted { $0.precedes($1) }
   }
 
   private func deliver(_ notification: Notification, as key: TopicKey, reach: PostOptions.Reach) {

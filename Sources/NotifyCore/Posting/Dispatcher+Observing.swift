@@ -46,6 +46,7 @@ extension Dispatcher {
     lane = lane ?? task?.lane ?? (isAsync ? Lane(on: .tasks, scheduler.timers) : nil)
     if lane != nil, buffering.waitingCallLimit != nil { traits.insert(.buffered) }
     if extras.destination.isAwaitedQueue { traits.insert(.awaited) }
+    if buffering.debounce != nil { traits.insert(.debounced) }
     if topic.hasStickyPart { traits.insert(.sticky) }
     if topic.hasStickyPart, task == nil { extras.turnstile = Turnstile() }
 
@@ -59,9 +60,19 @@ extension Dispatcher {
       traits: traits,
       extras: extras
     )
-    let needsMailbox: Bool = task == nil && !traits.isDisjoint(with: [.async, .buffered])
-    let mailbox: Mailbox? = needsMailbox ? Mailbox(buffering, isAsync: isAsync) : nil
-    extras.route = lane.map { Route(to: $0, through: mailbox) }
+    let isUnique: Bool = topic.options?.value.isUnique == true
+    if isUnique { extras.succession = Succession() }
+    let needsMailbox: Bool =
+      task == nil && (isUnique || !traits.isDisjoint(with: [.async, .buffered]))
+    extras.route = lane.map {
+      Route(
+        to: $0,
+        isOwnLane: extras.destination.isBackground || extras.destination.isPostingThread,
+        through: needsMailbox ? Mailbox(isAsync: isAsync) : nil,
+        buffering,
+        hold: buffering.debounce == nil ? nil : handler.owner.map(DebounceHold.of)
+      )
+    }
     registration.links = task.map { Registration.Links(task: $0) }
     return registration
   }
@@ -109,28 +120,35 @@ extension Dispatcher {
     _ lifespan: Lifespan,
     _ options: ObserverOptions
   ) {
-    registry.write { state, afterUnlock in
+    let route: Route? = registry.write { state, afterUnlock in
       var replaced: [Registration] = []
       if topic.options?.value.isUnique == true, let owner = lifespan.owner {
         replaced = state.registrations(of: owner, topic: topic.key)
           .filter { $0.role == options.role && $0.location == options.location }
           .filter { $0.extras?.group == nil }
       }
-      // In one step where they share a list, so that no post finds both or neither.
-      let twin: Registration? = replaced.first { $0.isListed && $0.senderKey == options.sender.key }
-      state.add(
-        registration,
-        replacing: twin,
-        to: topic.key,
-        lifespan,
-        in: registry,
-        afterUnlock: &afterUnlock
-      )
-      for old in replaced { state.remove(old, afterUnlock: &afterUnlock) }
-      for (key, member) in members {
-        state.add(member, to: key, lifespan, in: registry, afterUnlock: &afterUnlock)
+      let predecessor: Registration? = replaced.first {
+        !$0.hasEnded && $0.extras?.succession != nil
       }
+      if let predecessor, let extras = registration.extras {
+        extras.succession = predecessor.extras?.succession
+        afterUnlock.releaseLater(extras.route)
+        extras.route = Route.succeeding(predecessor.route, with: registration.route)
+      }
+      let old: [Registration] = replaced + (predecessor?.extras?.members ?? [])
+      for (key, part) in [(topic.key, registration)] + members {
+        // In one step where they share a list, so that no post finds both or neither.
+        let twin: Registration? = old.first {
+          $0.isListed && $0.channel?.matches(key, options.sender.key) == true
+        }
+        state.add(part, replacing: twin, to: key, lifespan, in: registry, afterUnlock: &afterUnlock)
+      }
+      for old in replaced {
+        state.remove(old, old === predecessor ? .succession : .end, afterUnlock: &afterUnlock)
+      }
+      return predecessor == nil ? nil : registration.route
     }
+    route?.takeOver()
   }
 
   private func makeMember(
@@ -139,6 +157,7 @@ extension Dispatcher {
     _ options: ObserverOptions
   ) -> Registration {
     let extras: Registration.Extras = .init(options, stickyType: member.stickyType)
+    _ = group.beginUse()
     (extras.group, extras.admission) = (group, member.admission)
     return Registration(options, taking: NotifyEvent.self, extras: extras)
   }

@@ -111,11 +111,9 @@ extension Dispatcher {
       else { return }
       event = admitted
     }
-    group.whileInUse {
-      guard group.isActive, let extras = group.extras, passesFilter(of: group, extras, event, &post)
-      else { return }
-      call(group, with: event, sticky, &post)
-    }
+    guard group.isActive, let extras = group.extras, passesFilter(of: group, extras, event, &post)
+    else { return }
+    call(group, with: event, sticky, &post)
   }
 
   /// A dead owner's filter doesn't run.
@@ -157,6 +155,7 @@ extension Dispatcher {
       return enqueue(payload, for: registration, sticky, &post)
     }
     post.submitBlock()
+    guard registration.stillWants(payload, from: post.options.senderKey, sticky) else { return }
     switch registration.call(payload, sticky, by: .caller) {
     case .completed: post.options.receipt?.noteHandled()
     case .skipped:

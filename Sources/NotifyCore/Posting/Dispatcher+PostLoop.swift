@@ -29,7 +29,7 @@ extension Dispatcher {
   func deliver(_ event: NotifyEvent, to audience: [Registration], _ options: PostOptions) {
     var post: Post = .init(to: event.key, options)
     for registration in audience {
-      registration.withCurrentVersion { offer(event, to: $0, &post) }
+      registration.whileInUse { offer(event, to: registration, &post) }
     }
     post.end()
     MainChores.runIfOverdue()

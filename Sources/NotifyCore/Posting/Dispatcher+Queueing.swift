@@ -13,7 +13,7 @@ extension Dispatcher {
     let route: Route? = registration.route
     let lane: Lane = route?.lane ?? scheduler.mainLane
     // A block is shared only while nothing could run the user's code, such as a dropped payload's `deinit`.
-    if post.unsubmitted?.lane !== lane || route?.mailbox != nil || registration.role == .task
+    if post.unsubmitted?.lane !== lane || route?.mayHoldBack == true || registration.role == .task
       || registration.claimsWhenQueued
     {
       post.submitBlock()
@@ -31,6 +31,11 @@ extension Dispatcher {
       let run: TaskRun = run(of: task, startingAt: registration, &post)
       return run.append(Call(of: registration, in: lane, contents, context, sticky, run: run))
     }
+    var tether: Tether?
+    if let route, route.hold != nil || registration.extras?.succession != nil {
+      tether = Tether(to: registration, route)
+      guard tether != nil else { return }
+    }
     let mailbox: Mailbox? = route?.mailbox
     let turnTaker: ObjectIdentifier? =
       registration.traits.contains(.async) ? mailbox.map(ObjectIdentifier.init) : nil
@@ -41,13 +46,20 @@ extension Dispatcher {
       contents,
       context,
       sticky,
-      mailbox: mailbox,
+      route: mailbox == nil ? nil : route,
       work: work
     )
-    if let pause = mailbox?.buffering.debounce {
-      call.deadline = pause.after(scheduler.timers.clock.now).uptimeNanoseconds
+    call.tether = tether
+    if let debounce = route?.buffering.debounce {
+      let now: DispatchTime = scheduler.timers.clock.now
+      call.timing = Call.Timing(
+        endOfPause: debounce.pause.after(now).uptimeNanoseconds,
+        limit: debounce.maxWait.after(now).uptimeNanoseconds
+      )
     }
-    if mailbox == nil, lane.takesBlocks { (call.hasBlock, post.unsubmitted) = (true, call) }
+    if route?.mayHoldBack != true, lane.takesBlocks {
+      (call.hasBlock, post.unsubmitted) = (true, call)
+    }
     let isNewBacklog: Bool = lane.add(call)
     if isNewBacklog { reportBacklog(at: registration, &post) }
   }
@@ -85,6 +97,8 @@ extension Dispatcher {
   private func makeContext(for registration: Registration, _ post: inout Post) -> CallContext {
     let context: CallContext = .init(
       post.key,
+      from: post.options.senderKey,
+      stickyVersion: post.options.stickyVersion,
       in: scheduler,
       priority: post.options.priority ?? .current,
       isFromMainActor: post.isOnMainActor

@@ -40,10 +40,13 @@ extension Dispatcher {
       in: scheduler
     )
     turnstile.leave(scheduler.work.enter(), sticky: post.options.receipt == nil ? sticky : nil) {
-      [self, key = post.key] in
+      [self, key = post.key, sender = post.options.senderKey] in
       kept.withOptions { options in
         var post: Post = .init(to: key, options)
-        callOrQueue(registration, with: left.contents.payload, sticky, &post)
+        post.options.senderKey = sender
+        // Swift 6.3 doesn't always open an existential that is read from a variable.
+        let payload: any Sendable = left.contents.payload
+        callOrQueue(registration, with: payload, sticky, &post)
         post.end()
       }
     }

@@ -9,6 +9,8 @@ struct Deque<Element> {
 
   var first: Element? { self[0] }
 
+  var last: Element? { isEmpty ? nil : self[count - 1] }
+
   var elements: [Element] { storage[start...].compactMap { $0 } }
 
   /// Nil past the end.
@@ -22,11 +24,13 @@ struct Deque<Element> {
     return count > limit ? popFirst() : nil
   }
 
-  /// Takes out the element behind the first.
-  mutating func popSecond() -> Element? {
-    guard count > 1 else { return nil }
-    storage.swapAt(start, start + 1)
-    return popFirst()
+  /// Returns whether there was one. It is quick for the first.
+  mutating func removeFirst(where isMatch: (Element) -> Bool) -> Bool {
+    guard let position = (0..<count).first(where: { self[$0].map(isMatch) == true }) else {
+      return false
+    }
+    _ = position == 0 ? popFirst() : remove(at: position)
+    return true
   }
 
   /// It is quick near the end.

@@ -32,7 +32,7 @@ final class MainActorHold: @unchecked Sendable {
     Unmanaged<AnyObject>(word: address).unsafelyUnwrapped.takeUnretainedValue()
   }
 
-  /// Whether nothing else keeps the object. For an Objective-C object it can't tell, and says no.
+  /// Whether nothing else keeps the object.
   var isOnlyReference: Bool {
     defer { _fixLifetime(self) }
     // Viewed in place. Loading it would make a second reference, and so would opening an existential
@@ -40,7 +40,7 @@ final class MainActorHold: @unchecked Sendable {
     var bits: UInt = .init(address)
     return withUnsafeMutablePointer(to: &bits) {
       $0.withMemoryRebound(to: AnyObject?.self, capacity: 1) {
-        isKnownUniquelyReferenced(&$0.pointee)
+        NotifyCore.isOnlyReference(&$0.pointee)
       }
     }
   }

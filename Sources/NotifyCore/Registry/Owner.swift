@@ -14,6 +14,8 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
 
   /// Who is about to hold the object. Each is the bit of `Binding` that restricts it.
   enum Holder: UInt64 {
+    /// A debounced call, whose own hold outlasts it.
+    case debounce = 0
     /// The center itself: a queued call, the sweep, or an async `notify`.
     case center = 1
     /// A synchronous method, on its caller's thread.

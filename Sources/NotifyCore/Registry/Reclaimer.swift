@@ -185,7 +185,7 @@ final class Reclaimer: @unchecked Sendable {
     }
     registry?.withState { state, afterUnlock in
       for orphan in dead.lazy.flatMap(\.registrations.all) {
-        state.remove(orphan, bySweep: true, afterUnlock: &afterUnlock)
+        state.remove(orphan, .sweep, afterUnlock: &afterUnlock)
       }
       for record in checked { state.owners.removeIfUnused(record) }
     }

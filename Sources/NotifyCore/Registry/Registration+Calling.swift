@@ -76,7 +76,7 @@ extension Registration {
     guard traits.isDisjoint(with: [.once, .awaited]) else {
       return callOnceOrOnQueue(payload, sticky, by: holder)
     }
-    return startCall(sticky, isQueued: holder == .center)
+    return startCall(sticky, isQueued: holder != .caller)
       ? finishCall(payload, by: holder) : .skipped
   }
 
@@ -88,7 +88,7 @@ extension Registration {
   ) -> Outcome {
     var outcome: Outcome = .skipped
     func call() {
-      guard startCall(sticky, isQueued: holder == .center) else { return }
+      guard startCall(sticky, isQueued: holder != .caller) else { return }
       outcome = finishCall(payload, by: holder)
       if traits.contains(.once) { finishOnlyCall() }
     }

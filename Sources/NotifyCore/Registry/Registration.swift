@@ -1,6 +1,9 @@
 /// What the layer above keeps for a registration whose calls may be queued.
 protocol RegistrationRoute: AnyObject, Sendable {
-  func registrationDidEnd()
+  /// The registration has ended, and with it those that it had replaced.
+  func observationDidEnd()
+  /// A registration that was replaced has been cancelled.
+  func predecessorDidEnd()
 }
 
 /// One observer's entry in a registry: a handler, a task, a protocol observer or a forward.
@@ -22,7 +25,8 @@ final class Registration: ListElement, @unchecked Sendable {
     var filter: ErasedFilter?
     var stickyOrder: StickyOrder?
     var turnstile: Turnstile?
-    /// Each topic of an `anyOf` has a member, which passes its posts to the group's handler.
+    var succession: Succession?
+    /// Each topic of an `anyOf` has a member, which has a use of the group, and passes its posts on.
     var members: [Registration] = []
     var group: Registration?
     var admission: GroupMember.Admission?
@@ -56,21 +60,29 @@ final class Registration: ListElement, @unchecked Sendable {
     static var awaitsEnd: Traits { Traits(rawValue: 32) }
     /// It listens through a sticky topic, alone or among others.
     static var sticky: Traits { Traits(rawValue: 64) }
+    static var debounced: Traits { Traits(rawValue: 128) }
 
     let rawValue: UInt8
+  }
+
+  /// Why a registration leaves the registry.
+  enum Removal {
+    case end, sweep, succession
   }
 
   private enum Flag {
     /// A `once` whose one call has been claimed, and may still be queued.
     static var spent: UInt64 { 1 }
     static var ended: UInt64 { 2 }
-    /// It has ended, and the registry has taken it out of every table.
+    /// The registry has taken it out of every table.
     static var removed: UInt64 { 4 }
     static var removedBySweep: UInt64 { 8 }
     static var onMainActor: UInt64 { 16 }
     /// It needs more than a call of its closure.
     static var indirect: UInt64 { 32 }
     static var all: UInt64 { 63 }
+    /// It has been removed for a successor, without ending.
+    static var replaced: UInt64 { 64 }
     // Above the flags, to save a word.
     static var traitsShift: UInt64 { 8 }
     static var roleShift: UInt64 { 16 }
@@ -142,6 +154,8 @@ final class Registration: ListElement, @unchecked Sendable {
 
   var isRemoved: Bool { flags & Flag.removed != 0 }
 
+  var isReplaced: Bool { flags & Flag.replaced != 0 }
+
   /// Whether its owner or its sender is no longer alive. Never ask under a lock.
   var isOrphaned: Bool {
     (owner != nil && owner?.hold(for: .caller) == nil)
@@ -150,7 +164,8 @@ final class Registration: ListElement, @unchecked Sendable {
 
   /// Whether a post would call it, or its group.
   var isLive: Bool {
-    role != .keeper && whileInUse { (extras?.group ?? self).isActive } == true && !isOrphaned
+    role != .keeper && !isReplaced && whileInUse { (extras?.group ?? self).isActive } == true
+      && !isOrphaned
   }
 
   /// The latest version, or nil once that has ended.
@@ -169,14 +184,22 @@ final class Registration: ListElement, @unchecked Sendable {
   func markEnded() { _ = insertFlags(Flag.ended) }
 
   /// Returns true to the first caller, which holds the registry's lock.
-  func markRemoved(bySweep: Bool) -> Bool {
-    let flags: UInt64 = Flag.ended | Flag.removed | (bySweep ? Flag.removedBySweep : 0)
+  func markRemoved(_ cause: Removal) -> Bool {
+    let flags: UInt64 =
+      switch cause {
+      case .end: Flag.removed | Flag.ended
+      case .sweep: Flag.removed | Flag.ended | Flag.removedBySweep
+      case .succession: Flag.removed | Flag.replaced
+      }
     return !isRemoved && insertFlags(flags) & Flag.removed == 0
   }
 
   /// Ends the registration, and waits for the registry's lock to remove it.
   func cancel() {
     if !isRemoved { channel?.registry?.write { $0.remove(self, afterUnlock: &$1) } }
+    guard isReplaced, !hasEnded else { return }
+    markEnded()
+    whileInUse { extras?.route?.predecessorDidEnd() }
   }
 
   /// Ends a `once` after its call. Nobody else can be using the closure, so its captures go here.
@@ -192,6 +215,7 @@ final class Registration: ListElement, @unchecked Sendable {
   override func didEndLastUse() {
     let flags: UInt64 = flags
     assert(flags & Flag.removed != 0, "The registry let go of an entry that it still has.")
+    extras?.group?.endUse()
     var actor: (any Actor)?
     if case .actor(let reference) = extras?.destination.kind { actor = reference.actor }
     var captures: (OpaqueClosure?, Extras?)? = (closure.take(), storedExtras.take())

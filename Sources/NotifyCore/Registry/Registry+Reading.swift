@@ -43,11 +43,13 @@ extension Registry {
     return lists
   }
 
-  /// The registrations of `key` that have this sender filter, or none, in call order. Unlike
-  /// borrowed ones, they are not in use.
-  func registrations(of key: TopicKey, from sender: SenderKey = .none) -> [Registration] {
-    channels.borrow(on: .current).borrowList(key, sender, on: .current).collect()
+  /// The registrations of `key` that have this sender filter, or none.
+  func borrow(_ key: TopicKey, from sender: SenderKey) -> BorrowedList<Registration> {
+    channels.borrow(on: .current).borrowList(key, sender, on: .current)
   }
+
+  /// Those with no sender filter, in call order. Unlike borrowed ones, they are not in use.
+  func registrations(of key: TopicKey) -> [Registration] { borrow(key, from: .none).collect() }
 }
 
 extension ConcurrentTable<Channel>.Reader {

@@ -50,7 +50,8 @@ extension Registry {
 
     mutating func takeSuspects() -> Suspects { (suspects.0.take(), suspects.1.take()) }
 
-    /// Adds `registration`, in the same step as the removal of one that it replaces in its channel.
+    /// Adds `registration`. In the same step it hides from posts one that it replaces in its channel, which
+    /// the caller then removes.
     mutating func add(
       _ registration: Registration,
       replacing predecessor: Registration? = nil,
@@ -92,19 +93,17 @@ extension Registry {
         channel.topic.uniques[versions.identity] = registration
         afterUnlock.releaseLater(versions.latest.exchange(registration))
       }
-      if let predecessor {
-        stopListening(predecessor, in: main, afterUnlock: &afterUnlock)
-        remove(predecessor, afterUnlock: &afterUnlock)
-      }
+      afterUnlock.releaseLater(registration.extras?.succession?.latest.exchange(registration))
+      if let predecessor { stopListening(predecessor, in: main, afterUnlock: &afterUnlock) }
     }
 
     /// Ends `registration`, and takes it out of every table. Does nothing the second time.
     mutating func remove(
       _ registration: Registration,
-      bySweep: Bool = false,
+      _ cause: Registration.Removal = .end,
       afterUnlock: inout AfterUnlock
     ) {
-      guard registration.markRemoved(bySweep: bySweep) else { return }
+      guard registration.markRemoved(cause) else { return }
       if registration.isListed {
         unlist(registration, afterUnlock: &afterUnlock)
       } else if !spent.isEmpty, let key = registration.channel?.key {
@@ -115,7 +114,9 @@ extension Registry {
       if registration.isEndAwaited { awaitedEndCount -= 1 }
       afterUnlock.endUseLater(of: registration)
       guard let extras = registration.extras else { return }
-      if let route = extras.route { afterUnlock.doLater { route.registrationDidEnd() } }
+      if cause != .succession, let route = extras.route {
+        afterUnlock.doLater { route.observationDidEnd() }
+      }
       if extras.stickyOrder != nil, let channel = registration.channel,
         let registry = channel.registry
       {
@@ -128,7 +129,7 @@ extension Registry {
         )
       }
       for part in extras.group.map({ [$0] }) ?? extras.members {
-        remove(part, bySweep: bySweep, afterUnlock: &afterUnlock)
+        remove(part, cause, afterUnlock: &afterUnlock)
       }
     }
 

@@ -61,6 +61,7 @@ extension Registry {
         in: self,
         afterUnlock: &afterUnlock
       )
+      if let old { state.remove(old, afterUnlock: &afterUnlock) }
       return (registration, old)
     }
   }

@@ -30,7 +30,7 @@ extension Call {
     let couldNest: Bool = thread.counters.nesting == .free
     let locals: ArraySlice<any TaskLocalValue> = contents.taskLocals[...]
     func perform() {
-      guard run?.isStopped != true else { return }
+      guard isWanted else { return }
       record(registration.call(boxed: contents.payload, sticky))
       // It counts as outermost, so that a cycle in it doesn't cost the post that ran it its own posts.
       if couldNest, thread.counters.nesting != .free { thread.deliverPutOffPosts() }
@@ -69,7 +69,7 @@ extension Call {
 
   /// Runs an async call. Nothing else runs on `actor` before the handler has started.
   func run(on actor: isolated (any Actor)?) async {
-    guard run?.isStopped != true else { return }
+    guard isWanted else { return }
     Self.runningAsyncCalls.add(1)
     defer { Self.runningAsyncCalls.add(-1) }
     await Self.inTask.withValue(self) {
@@ -83,12 +83,17 @@ extension Call {
     }
   }
 
+  private var isWanted: Bool {
+    guard registration.isReplaced else { return run?.isStopped != true }
+    return registration.stillWants(boxed: contents.payload, from: context.sender, sticky)
+  }
+
   private func record(_ outcome: Registration.Outcome) {
     if case .skipped = outcome { return run?.repeatIfReplaced(self) ?? () }
     countedWork?.receipt?.noteHandled()
     for work in inheritedWork { work.receipt?.noteHandled() }
     guard case .failed(let error) = outcome, let center = contents.center else { return }
-    if !(error is CancellationError && (run?.isCancelled ?? registration.hasEnded)) {
+    if !(error is CancellationError && (isCancelled || run?.isCancelled ?? registration.hasEnded)) {
       registration.fail(with: error, context.key, awaitedWork.compactMap(\.receipt), center)
     }
     if registration.task?.stopsList == true { run?.stop() }
@@ -97,10 +102,12 @@ extension Call {
 
 // The center's own calls, which have no post's use of the registration to rely on.
 extension Registration {
+  private var queuedHolder: Owner.Holder { traits.contains(.debounced) ? .debounce : .center }
+
   func call(boxed payload: some Sendable, _ sticky: StickyTicket?) -> Outcome {
     task?.runningCount.add(1)
     defer { task?.runningCount.add(-1) }
-    return whileInUse { call(payload, sticky, by: .center) } ?? .skipped
+    return whileInUse { call(payload, sticky, by: queuedHolder) } ?? .skipped
   }
 
   /// Makes a call of either kind. `cancel` cancels the caller's task, if a task's time runs out.
@@ -116,7 +123,7 @@ extension Registration {
     guard let closure = extras?.asyncClosure, startCall(sticky, isQueued: true) else {
       return .skipped
     }
-    let hold: Owner.Hold? = holdOwner(for: .center)
+    let hold: Owner.Hold? = holdOwner(for: queuedHolder)
     defer { _fixLifetime(hold) }
     guard owner == nil || hold != nil else { return .skipped }
     let timeout: Timeout? = task?.timeLimit.map { Timeout($0, cancel) }

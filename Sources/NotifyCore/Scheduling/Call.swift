@@ -15,12 +15,22 @@ final class Call: FlaggedObject, @unchecked Sendable {
     case dropped
   }
 
+  /// When a debounced call is due: after its pause, or at its limit if that comes first.
+  struct Timing {
+    let endOfPause: UInt64
+    var limit: UInt64
+
+    var deadline: UInt64 { min(endOfPause, limit) }
+  }
+
   private static var finishedFlag: UInt64 { 1 }
+  private static var cancelledFlag: UInt64 { 2 }
 
   let registration: Registration
   let context: CallContext
   let sticky: StickyTicket?
-  let mailbox: Mailbox?
+  /// Nil unless it passes through a mailbox.
+  let route: Route?
   let run: TaskRun?
   /// A task is counted with its run.
   var work: WorkEntry?
@@ -30,8 +40,9 @@ final class Call: FlaggedObject, @unchecked Sendable {
   var inheritedWork: [WorkEntry] = []
   /// Whether something has been submitted to the lane's queue that stands for it.
   var hasBlock: Bool = false
-  /// When a debounced call is due.
-  var deadline: UInt64 = 0
+  /// Nil unless it is debounced.
+  var timing: Timing?
+  var tether: Tether?
 
   private(set) var state: State = .new
   /// Its post's position among its lane's calls, from 1.
@@ -52,19 +63,24 @@ final class Call: FlaggedObject, @unchecked Sendable {
     _ contents: consuming Contents,
     _ context: CallContext,
     _ sticky: StickyTicket?,
-    mailbox: Mailbox? = nil,
+    route: Route? = nil,
     work: WorkEntry? = nil,
     run: TaskRun? = nil
   ) {
     (self.registration, self.lane, self.context, self.sticky) = (
       registration, lane, context, sticky
     )
-    (self.mailbox, self.work, self.run) = (mailbox, work, run)
+    (self.route, self.work, self.run) = (route, work, run)
     self.contents = contents
     super.init()
   }
 
   var isFinished: Bool { flags & Self.finishedFlag != 0 }
+
+  /// Whether its task has been cancelled for it.
+  var isCancelled: Bool { flags & Self.cancelledFlag != 0 }
+
+  var mailbox: Mailbox? { route?.mailbox }
 
   /// An async call needs none just to be skipped.
   var needsTask: Bool { registration.traits.contains(.async) && !registration.hasEnded }
@@ -89,6 +105,8 @@ final class Call: FlaggedObject, @unchecked Sendable {
     }
   }
 
+  func markCancelled() { _ = insertFlags(Self.cancelledFlag) }
+
   /// Before it is queued.
   func redirect(to lane: Lane) { self.lane = lane }
 
@@ -99,6 +117,7 @@ final class Call: FlaggedObject, @unchecked Sendable {
 
   /// Lets those go on who wait for it.
   func finish() {
+    if let tether = tether.take() { asCurrent { tether.release(afterCall: state == .started) } }
     let old: UInt64 = insertFlags(Self.finishedFlag)
     assert(old & Self.finishedFlag == 0, "A call finished twice.")
     if needsMainQueue { lane.asyncCount.add(-1) }

@@ -10,15 +10,26 @@ final class CallContext: Sendable {
 
   let scheduler: ObjectIdentifier
   let key: TopicKey
+  let sender: SenderKey
+  /// Zero unless its name is sticky.
+  let stickyVersion: Int64
   let priority: Urgency
   let isFromMainActor: Bool
   private let chain: Chain?
   private let chainLength: Int
 
-  init(_ key: TopicKey, in scheduler: Scheduler, priority: Urgency, isFromMainActor: Bool) {
+  init(
+    _ key: TopicKey,
+    from sender: SenderKey,
+    stickyVersion: Int64,
+    in scheduler: Scheduler,
+    priority: Urgency,
+    isFromMainActor: Bool
+  ) {
     let parent: CallContext? = Call.current?.context
-    (self.scheduler, self.key) = (ObjectIdentifier(scheduler), key)
+    (self.scheduler, self.key, self.sender) = (ObjectIdentifier(scheduler), key, sender)
     (self.priority, self.isFromMainActor) = (priority, isFromMainActor)
+    self.stickyVersion = stickyVersion
     chain = parent.map { $0.chain ?? Chain() }
     chainLength = (parent?.chainLength ?? 0) + 1
   }

@@ -64,6 +64,6 @@ extension Call {
 
   /// A debounced call is behind no other handler's, since a flush is what brings it into the line.
   func isBehind(_ running: Call) -> Bool {
-    registration === running.registration || (place > running.place && deadline == 0)
+    Recipient(self) == Recipient(running) || (place > running.place && timing == nil)
   }
 }

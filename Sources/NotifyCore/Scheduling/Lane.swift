@@ -74,7 +74,9 @@ final class Lane: Sendable {
   func add(_ call: Call) -> Bool {
     let isNewBacklog: Bool = backlog.add()
     if call.needsMainQueue { asyncCount.add(1) }
-    if let mailbox = call.mailbox, mailbox.buffering.waitingCallLimit != nil || takesBlocks {
+    if let route = call.route, let mailbox = route.mailbox,
+      route.buffering.waitingCallLimit != nil || (mailbox.isAsync && takesBlocks)
+    {
       let dropped: [Call] = change { line in
         line.add(call, through: mailbox)
         call.hasBlock = takesBlocks && mailbox.claimBlock(for: call, in: line)
@@ -122,21 +124,38 @@ final class Lane: Sendable {
   }
 
   func releaseTimedCalls(dueBy time: UInt64) {
-    let dropped: [Call] = change { $0.releaseTimedCalls(dueBy: time) }
-    // This may be the timers' queue, where no payload may be freed.
-    if !dropped.isEmpty { DispatchQueue.global().async { for call in dropped { call.conclude() } } }
+    var overdue: [Route] = []
+    concludeInPool(
+      change { line in
+        overdue = line.releaseTimedCalls(dueBy: time).flatMap(\.routes)
+        // In the same step, so that they keep the order of their posts.
+        for route in overdue where route.lane === self {
+          route.mailbox?.releaseTimedCall(in: &line)
+        }
+      }
+    )
+    for route in overdue where route.lane !== self {
+      concludeInPool(route.lane.change { route.mailbox?.releaseTimedCall(in: &$0) })
+    }
   }
 
-  /// Cancels the running call of a registration that has ended, and lets its others be skipped.
-  func close(_ mailbox: Mailbox) {
-    var running: Call?
-    let dropped: [Call] = change { running = mailbox.close(in: &$0) }
+  /// Lets the calls of registrations that have ended be skipped, and cancels one that is running.
+  func dismissEndedCalls(in mailbox: Mailbox, endingAll: Bool) {
+    var (running, tethers): (Call?, [Tether]) = (nil, [])
+    let dropped: [Call] = change { line in
+      running = mailbox.running
+      if endingAll { for call in mailbox.calls + [running] { call?.registration.markEnded() } }
+      tethers = mailbox.dismissEndedCalls(in: &line)
+    }
     for call in dropped { call.conclude() }
-    if let running { cancel(running) }
+    if let running, running.registration.hasEnded { cancel(running) }
+    for tether in tethers { tether.release(afterCall: false) }
   }
 
-  /// Cancels the task in which `call` runs, unless the call has finished.
+  /// Cancels the task in which `call` runs, unless the call has finished, or is itself the caller.
   func cancel(_ call: Call) {
+    guard call !== Call.currentAsync, !Call.onStack.contains(where: { $0 === call }) else { return }
+    call.markCancelled()
     line.withLock { _ in
       // Under the lock, so that the task finds it before it takes another call.
       call.canceller?.request()
@@ -171,6 +190,11 @@ final class Lane: Sendable {
     }
     perform(wake)
     return dropped
+  }
+
+  /// The caller may be on the timers' queue, where no payload may be freed.
+  private func concludeInPool(_ dropped: [Call]) {
+    if !dropped.isEmpty { DispatchQueue.global().async { for call in dropped { call.conclude() } } }
   }
 
   /// Leaves a message without waiting for the lock.

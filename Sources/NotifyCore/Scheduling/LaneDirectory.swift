@@ -1,6 +1,7 @@
 import Foundation
 
-/// Sees to it that a center has one lane for each actor and queue, and one `TaskQueue` for each topic.
+/// Sees to it that a center has one lane for each actor and queue, and one `TaskQueue` for each topic,
+/// and that an owner has one `DebounceHold`.
 ///
 /// Registrations and queued calls own these. A lane keeps its queue alive, so that its address can't
 /// be reused.
@@ -10,6 +11,7 @@ final class LaneDirectory: Sendable {
     case queue(ObjectIdentifier)
     case globalQueue(address: Int)
     case tasks(TopicKey)
+    case owner(ObjectIdentifier)
 
     init(_ queue: DispatchQueue) {
       self = .queue(ObjectIdentifier(queue))

@@ -61,8 +61,19 @@ struct Line {
     dropped.append(call)
   }
 
-  mutating func releaseTimedCalls(dueBy time: UInt64) {
-    while let call = timetable.takeFirst(dueBy: time) { call.mailbox?.release(call, in: &self) }
+  /// Returns the holds of the owners of which a call has waited as long as it may.
+  @discardableResult
+  mutating func releaseTimedCalls(dueBy time: UInt64) -> [DebounceHold] {
+    var overdue: [ObjectIdentifier: DebounceHold] = [:]
+    while let call = timetable.takeFirst(dueBy: time) {
+      call.mailbox?.releaseTimedCall(in: &self)
+      // A flush releases the calls of its own center alone.
+      guard time < .max, let timing = call.timing, timing.limit < timing.endOfPause,
+        let hold = call.route?.hold
+      else { continue }
+      overdue[ObjectIdentifier(hold)] = hold
+    }
+    return Array(overdue.values)
   }
 
   /// The first call, whether or not the queue has come to it.
@@ -104,7 +115,7 @@ struct Line {
     if !call.registration.hasEnded { startedThrough = max(startedThrough, call.place) }
     index?.prune(around: call)
     call.lane.backlog.remove()
-    call.mailbox?.noteStart(of: call)
+    call.mailbox?.noteStart(of: call, in: &self)
     return call
   }
 

@@ -11,7 +11,12 @@ enum Recipient: Hashable {
       ?? .file(registration.location.fileID.description)
   }
 
-  init(_ registration: Registration) { self = .handler(ObjectIdentifier(registration)) }
+  /// A handler and those that it has replaced share a mailbox, and count as one. Ask during a use.
+  init(_ registration: Registration) {
+    self = .handler(ObjectIdentifier(registration.route?.mailbox ?? registration))
+  }
+
+  init(_ call: Call) { self = .handler(ObjectIdentifier(call.mailbox ?? call.registration)) }
 }
 
 /// The main lane's line, filed by recipient.
@@ -21,7 +26,7 @@ struct RecipientIndex {
   init(_ line: [Call]) { for call in line { add(call) } }
 
   mutating func add(_ call: Call) {
-    for recipient in [Recipient(ownerOf: call.registration), Recipient(call.registration)] {
+    for recipient in [Recipient(ownerOf: call.registration), Recipient(call)] {
       calls[recipient, default: LazyHeap { $0.state == .inLine && !$0.registration.hasEnded }]
         .insert(call, at: call.place)
     }
@@ -30,7 +35,7 @@ struct RecipientIndex {
   /// Notes that `call` has left the line.
   mutating func prune(around call: Call) {
     _ = first(for: Recipient(ownerOf: call.registration), through: 0)
-    _ = first(for: Recipient(call.registration), through: 0)
+    _ = first(for: Recipient(call), through: 0)
   }
 
   mutating func first(for recipient: Recipient, through horizon: UInt64) -> Call? {

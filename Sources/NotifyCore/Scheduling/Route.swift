@@ -2,11 +2,86 @@
 final class Route: RegistrationRoute {
   let lane: Lane
   let mailbox: Mailbox?
+  let buffering: Buffering
+  /// Nil unless it is debounced, and has an owner.
+  let hold: DebounceHold?
+  /// Whether the lane is in a pool, and serves no other observer.
+  private let isOwnLane: Bool
+  /// The routes of replaced registrations whose calls are in other lanes.
+  private let earlier: [Route]
 
-  init(to lane: Lane, through mailbox: Mailbox?) { (self.lane, self.mailbox) = (lane, mailbox) }
+  init(
+    to lane: Lane,
+    isOwnLane: Bool,
+    through mailbox: Mailbox?,
+    _ buffering: Buffering,
+    hold: DebounceHold?,
+    earlier: [Route] = []
+  ) {
+    (self.lane, self.isOwnLane, self.mailbox) = (lane, isOwnLane, mailbox)
+    (self.buffering, self.hold, self.earlier) = (buffering, hold, earlier)
+  }
 
-  func registrationDidEnd() {
-    if let mailbox { lane.close(mailbox) }
+  /// `new`, for a registration that replaces one with the route `old`. It takes over that one's mailbox where
+  /// it can, so that the calls of both keep one order, and async ones still run one at a time.
+  static func succeeding(_ old: Route?, with new: Route?) -> Route? {
+    guard let old else { return new }
+    guard let new else { return old }
+    let isSameLane: Bool = old.lane === new.lane || (old.isOwnLane && new.isOwnLane)
+    let takesOver: Bool = isSameLane && old.mailbox?.isAsync == new.mailbox?.isAsync
+    let earlier: [Route] = (old.earlier + (takesOver ? [] : [old.withoutEarlier])).filter(
+      \.hasCalls
+    )
+    let way: Route = takesOver ? old : new
+    return Route(
+      to: way.lane,
+      isOwnLane: way.isOwnLane,
+      through: way.mailbox,
+      new.buffering,
+      hold: new.hold,
+      earlier: earlier
+    )
+  }
+
+  /// Whether a call may be held back or replaced, and so needs more than a place in line.
+  var mayHoldBack: Bool { mailbox.map { $0.isAsync || buffering.waitingCallLimit != nil } ?? false }
+
+  func observationDidEnd() { forEachMailbox { $0.dismissEndedCalls(in: $1, endingAll: true) } }
+
+  func predecessorDidEnd() { forEachMailbox { $0.dismissEndedCalls(in: $1, endingAll: false) } }
+
+  /// Makes the predecessors' debounced calls due, and cancels a running call that is no longer wanted.
+  func takeOver() {
+    forEachMailbox { lane, mailbox in
+      var (running, contents): (Call?, Call.Contents) = (nil, .init(payload: ()))
+      let dropped: [Call] = lane.change { line in
+        mailbox.releaseTimedCall(in: &line, if: \.registration.isReplaced)
+        running = mailbox.running
+        if let running { contents.payload = running.contents.payload }
+      }
+      for call in dropped { call.conclude() }
+      guard let running else { return }
+      if !running.registration.stillWants(
+        boxed: contents.payload,
+        from: running.context.sender,
+        nil
+      ) {
+        lane.cancel(running)
+      }
+      contents.release(for: running.registration)
+    }
+  }
+
+  private var withoutEarlier: Route {
+    Route(to: lane, isOwnLane: isOwnLane, through: mailbox, buffering, hold: nil)
+  }
+
+  private var hasCalls: Bool { lane.update(thenResting: false) { _ in mailbox?.isEmpty == false } }
+
+  private func forEachMailbox(_ body: (Lane, Mailbox) -> Void) {
+    for route in earlier + [self] {
+      if let mailbox = route.mailbox { body(route.lane, mailbox) }
+    }
   }
 }
 

@@ -8,7 +8,7 @@ struct Timetable {
 
   mutating func add(_ call: Call) {
     call.move(to: .timed)
-    calls.insert(call, at: call.deadline)
+    calls.insert(call, at: call.timing?.deadline ?? 0)
     setListed(true, call.lane)
   }
 

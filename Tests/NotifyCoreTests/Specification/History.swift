@@ -42,7 +42,7 @@ struct Observer: Sendable {
   enum Buffering: Equatable {
     case latest
     case newest(Int)
-    case debounced(milliseconds: Int)
+    case debounced(milliseconds: Int, maxWait: Int)
   }
 
   enum Body {
@@ -67,10 +67,14 @@ struct Observer: Sendable {
   var isUnique = false
   var hearsEvenPostsOnly = false
   var throwsError = false
+  /// Whether an async handler begins a flush when it is called, and goes on without it.
+  var flushes = false
   /// What the handler does when it is called.
   var reactions: [Step] = []
 
   var isAsync: Bool { body != .synchronous }
+
+  var isDebounced: Bool { if case .debounced = buffering { true } else { false } }
 
   var taskName: String? { if case .task(let name, _) = kind { name } else { nil } }
 }

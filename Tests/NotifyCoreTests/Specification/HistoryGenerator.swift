@@ -6,7 +6,7 @@ struct HistoryGenerator {
   private var lastID = 0
   private var observerIDs = [0]
   private var (places, bufferings): ([Place], [Observer.Buffering?]) = ([], [])
-  private var (topicCount, ownerCount, taskOdds, reactionOdds) = (1, 1, 1, 1)
+  private var (topicCount, ownerCount, taskOdds, reactionOdds, uniqueOdds) = (1, 1, 1, 1, 1)
 
   static func history(seed: UInt64) -> [Step] {
     var maker = HistoryGenerator(seed: seed)
@@ -24,10 +24,13 @@ struct HistoryGenerator {
     bufferings =
       [nil]
       + [
-        nil, nil, .latest, .newest(2), .debounced(milliseconds: 100), .debounced(milliseconds: 250),
+        nil, nil, .latest, .newest(2), .debounced(milliseconds: 100, maxWait: 150),
+        .debounced(milliseconds: 250, maxWait: 2500),
       ].filter { _ in oneIn(2) }
     (topicCount, ownerCount) = (pick([2, 3]), pick([1, 2, 3]))
-    (taskOdds, reactionOdds) = (pick([2, 5, 1000]), pick([2, 4, 1000]))
+    (taskOdds, reactionOdds, uniqueOdds) = (
+      pick([2, 5, 1000]), pick([2, 4, 1000]), pick([1, 2, 8])
+    )
   }
 
   private mutating func step() -> Step {
@@ -96,6 +99,7 @@ struct HistoryGenerator {
       || new.owner == .actor(1), oneIn(3)
     {
       new.body = pick([.asynchronous, .suspending])
+      new.flushes = new.body == .suspending && new.place != .pool && oneIn(3)
     }
     new.throwsError = oneIn(6)
     (new.priority, new.hearsEvenPostsOnly) = (pick([-1, 0, 0, 1]), oneIn(6))
@@ -104,7 +108,7 @@ struct HistoryGenerator {
     }
     if oneIn(taskOdds) { return task(like: new, isReaction: isReaction) }
     (new.buffering, new.isOnce, new.isSticky, new.isUnique) = (
-      pick(bufferings), oneIn(8), oneIn(3), oneIn(8)
+      pick(bufferings), oneIn(8), oneIn(3), oneIn(uniqueOdds)
     )
     new.sender = oneIn(5) ? number(below: 2) : nil
     if oneIn(5) {
@@ -163,6 +167,7 @@ struct HistoryGenerator {
     } else if task.owner != .actor(0), task.owner != .actor(1) {
       task.place = .mainActor
     }
+    if task.place == .pool { task.flushes = false }
     return task
   }
 

@@ -53,6 +53,7 @@ import Testing
     ] {
       #expect(text.contains(word))
     }
+    #expect(Set(scripts.flatMap(\.expectations).flatMap(\.innerFlushes)) == [true, false, nil])
     #expect(scripts.contains { $0.expectations.contains { !$0.unfinishedWaits.isEmpty } })
   }
 
@@ -88,6 +89,12 @@ import Testing
         )
       }
       for wait in early { stage.faults.add("\(script.expectations[wait].step) returned too soon") }
+      for (returned, isOver) in zip(real.innerFlushes.values, expected.innerFlushes) {
+        if isOver == true { stage.wait(for: "a handler's flush") { !returned.values.isEmpty } }
+        if isOver == false, !returned.values.isEmpty {
+          stage.faults.add("after \(expected.step), a handler's flush had returned too soon")
+        }
+      }
     }
     stage.open()
     let deadline = Stage.deadline

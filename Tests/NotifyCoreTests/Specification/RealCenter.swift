@@ -56,6 +56,7 @@ final class RealCenter: @unchecked Sendable {
     nonisolated(nonsending) func hearAsync(_ label: Label) async throws {
       real.stage.noteAsyncCall()
       hear(label)
+      if observer.flushes { real.beginInnerFlush() }
       if observer.body == .suspending {
         await real.stage.suspend(at: observer.place, number: number)
         real.note(
@@ -80,6 +81,8 @@ final class RealCenter: @unchecked Sendable {
   let stage: Stage
   private(set) var fates: [Fate] = []
   private(set) var streams: [(id: Int, labels: @Sendable () async -> [Label])] = []
+  /// For each flush that a handler has begun, whether it has returned.
+  let innerFlushes = Log<Log<Void>>()
   private let events = Log<(place: String, event: String)>()
   private var tokens: [Int: [ObserverToken]] = [:]
   private var (screens, senders): ([Int: Screen], [Int: Screen]) = ([:], [:])
@@ -155,6 +158,15 @@ final class RealCenter: @unchecked Sendable {
     stage.settlePool()
   }
 
+  /// The task that it starts is part of the caller's call.
+  func beginInnerFlush() {
+    guard #available(macOS 26, iOS 26, tvOS 26, watchOS 26, visionOS 26, *) else { return }
+    let returned = Log<Void>()
+    innerFlushes.add(returned)
+    Task.immediate { [center] in returned.add(await center.flush()) }
+    stage.settlePool()
+  }
+
   // MARK: Posting
 
   func topic(_ number: Int, isSticky: Bool = false) -> NotifyTopic<Parcel> {
@@ -219,7 +231,8 @@ final class RealCenter: @unchecked Sendable {
     switch observer.buffering {
     case .latest: topic = topic.latest
     case .newest(let count): topic = topic.buffered(newest: count)
-    case .debounced(let milliseconds): topic = topic.debounced(for: .milliseconds(milliseconds))
+    case .debounced(let pause, let maxWait):
+      topic = topic.debounced(for: .milliseconds(pause), maxWait: .milliseconds(maxWait))
     case nil: break
     }
     if observer.isUnique { topic = topic.unique }

@@ -6,6 +6,8 @@ struct Expectation {
   let transcript: Transcript
   /// The waits, by their step's position, that must not have returned yet.
   let unfinishedWaits: Set<Int>
+  /// Whether each flush that a handler has begun is over. Nil where the rules allow either.
+  let innerFlushes: [Bool?]
 }
 
 /// A history as the reference has played it, to its end.
@@ -50,7 +52,8 @@ extension ReferenceCenter {
         Expectation(
           step: step,
           transcript: center.transcript,
-          unfinishedWaits: Set(live.flatMap(\.waits))
+          unfinishedWaits: Set(live.flatMap(\.waits)),
+          innerFlushes: center.innerFlushes.map { $0.isOver(among: center.calls, live: live) }
         )
       )
       center.transcript = [:]
@@ -73,8 +76,7 @@ extension ReferenceCenter {
       ]
     }
     for entry in center.entries where entry.observer.kind == .stream {
-      let kept =
-        if case .debounced = entry.observer.buffering { Int.max } else { entry.capacity ?? .max }
+      let kept = entry.observer.isDebounced ? .max : entry.capacity ?? .max
       script.results["stream #\(entry.observer.id)"] = entry.unread.suffix(kept).map(\.description)
     }
     script.placesReached = center.placesReached
@@ -93,9 +95,12 @@ extension ReferenceCenter {
       self.post(post, label.causing(post))
       here = .mainActor
     case .cancel(let id):
-      end { $0.observer.id == id && [.handler, .subscription, .named].contains($0.observer.kind) }
+      end {
+        $0.hasToken && $0.observer.id == id
+          && [.handler, .subscription, .named].contains($0.observer.kind)
+      }
     case .dropToken(let id):
-      end { $0.observer.id == id && $0.observer.kind == .handler && $0.owner == nil }
+      end { $0.hasToken && $0.observer.id == id && $0.observer.kind == .handler && $0.owner == nil }
     case .removeObserver(let owner): end { $0.owner === object(owner) }
     case .unsubscribeAll(let screen):
       end { $0.owner === object(.screen(screen)) && $0.observer.kind == .subscription }
@@ -107,7 +112,9 @@ extension ReferenceCenter {
     case .removeLastValue(let topic):
       note("removed \(lastValues.removeValue(forKey: topic)?.label.description ?? "nothing")")
     case .countObservers(let topic):
-      note("counted \(listeners(of: topic).count { $0.isActive && $0.isOwnerAlive })")
+      note(
+        "counted \(listeners(of: topic).count { $0.isActive && $0.isListed && $0.isOwnerAlive })"
+      )
     case .advanceClock(let milliseconds):
       now += milliseconds
       releaseTimedCalls(dueBy: now)
@@ -177,7 +184,7 @@ extension ReferenceCenter {
   }
 
   /// The pool runs as soon as it can.
-  private func runPool() {
+  func runPool() {
     guard here != .pool else { return }
     while startFirst(where: {
       $0.entry.lane == .pool && !($0.entry.observer.taskName != nil && $0.delivery.isPosting)
@@ -188,7 +195,6 @@ extension ReferenceCenter {
 extension Step {
   fileprivate var addsDebouncedObserver: Bool {
     guard case .add(let observer) = self else { return false }
-    if case .debounced = observer.buffering { return true }
-    return observer.reactions.contains(where: \.addsDebouncedObserver)
+    return observer.isDebounced || observer.reactions.contains(where: \.addsDebouncedObserver)
   }
 }

@@ -3,7 +3,11 @@ final class ReferenceCenter {
   final class Object {
     var isHeldByProgram = true
     var runningCalls = 0
-    var isAlive: Bool { isHeldByProgram || runningCalls > 0 }
+    /// Each keeps it alive until it is made.
+    var debouncedCalls = 0
+    /// Whether those have been found to be all that keeps it. It then gets no more of them.
+    var isAbandoned = false
+    var isAlive: Bool { isHeldByProgram || runningCalls > 0 || debouncedCalls > 0 }
   }
 
   final class Entry {
@@ -14,9 +18,15 @@ final class ReferenceCenter {
     var (hasEnded, isSpent) = (false, false)
     /// The task or protocol observer that has replaced it.
     var successor: Entry?
+    /// The one that has replaced it with `unique`. Its own calls go on.
+    var heir: Entry?
+    /// The replaced entry with whose calls its own keep one order.
+    var inheritedMailbox: Entry?
     /// The versions of sticky values, by topic.
     var (newestCalled, newestKept): ([Int: Int], [Int: Int]) = ([:], [:])
     var unread: [Label] = []
+    /// False during its replay.
+    var hasToken = false
 
     init(_ observer: Observer, number: Int, owner: Object?, sender: Object?) {
       (self.observer, self.number, self.owner, self.sender) = (observer, number, owner, sender)
@@ -28,6 +38,10 @@ final class ReferenceCenter {
       guard observer.isSticky else { return [] }
       return if case .one(let topic) = observer.topic { [topic] } else { [0, 1] }
     }
+    var isListed: Bool { !hasEnded && heir == nil }
+    var latest: Entry { heir?.latest ?? self }
+    var mailbox: Entry { inheritedMailbox ?? self }
+    var hasLane: Bool { observer.place != .postingThread || isNeverInline }
     var current: Entry { successor?.current ?? self }
 
     /// Where its queued calls run.
@@ -37,8 +51,8 @@ final class ReferenceCenter {
     }
 
     var isNeverInline: Bool {
-      if case .debounced = observer.buffering { return true }
-      return observer.isAsync || (observer.buffering == .latest && observer.kind != .stream)
+      observer.isDebounced || observer.isAsync
+        || (observer.buffering == .latest && observer.kind != .stream)
     }
 
     var capacity: Int? {
@@ -54,6 +68,7 @@ final class ReferenceCenter {
     let label: Label
     let isFoundationStyle: Bool
     let topic: Int
+    var sender: Object?
     /// Grows with each post of a sticky name, and is zero for others.
     let version: Int
     /// The priority of the first main-actor call that had to queue behind its owner's others.
@@ -76,14 +91,23 @@ final class ReferenceCenter {
     let delivery: Delivery
     /// Its post's place, and that of the first call that it has replaced.
     var (place, firstPlace): (Int, Int)
-    var deadline: Int?
+    /// For a debounced call, the end of its pause and of its longest wait.
+    var deadline: (pause: Int, limit: Int)?
+    /// When it stopped waiting for a time, among all calls.
+    var arrival = 0
+    var keepsOwner = false
+    /// Whether nothing may replace it any more.
+    var isSettled = false
+    var isCancelledByEnd = false
     var hasStarted = false
     /// The waits that can't return before it is over.
     var waits: Set<Int> = []
     /// The posts whose calls it has replaced, and which get its result.
     var replaced: [Delivery] = []
 
-    var isCancelled: Bool { entry.observer.taskName == nil ? entry.hasEnded : delivery.isCancelled }
+    var isCancelled: Bool {
+      entry.observer.taskName == nil ? isCancelledByEnd : delivery.isCancelled
+    }
 
     init(_ entry: Entry, _ delivery: Delivery, place: Int) {
       (self.entry, self.delivery, self.place, firstPlace) = (entry, delivery, place, place)
@@ -95,6 +119,7 @@ final class ReferenceCenter {
   /// Those that are queued or running, in the order of their posts.
   var calls: [Call] = []
   var lastValues: [Int: (label: Label, version: Int)] = [:]
+  var innerFlushes: [InnerFlush] = []
   var now = 0
   /// Where the program is, or nil on a thread of its own.
   var here: Place? = .mainActor
@@ -122,20 +147,22 @@ final class ReferenceCenter {
       owner: observer.owner.map(object),
       sender: observer.sender.map(sender)
     )
-    for old in entries where !old.hasEnded && old.observer.topic == observer.topic {
+    for old in entries where old.isListed && old.observer.topic == observer.topic {
       if observer.taskName != nil, old.observer.taskName == observer.taskName {
         old.successor = entry
+        end(old)
       } else if observer.kind == .protocolObserver, old.owner === entry.owner {
         guard old.observer.priority != observer.priority else { return }
         old.successor = entry
-      } else if !(observer.isUnique && old.observer.isUnique && old.observer.kind == observer.kind
-        && old.owner === entry.owner)
+        end(old)
+      } else if observer.isUnique, old.observer.isUnique, old.observer.kind == observer.kind,
+        old.owner === entry.owner
       {
-        continue
+        replace(old, with: entry)
       }
-      end(old)
     }
     entries.append(entry)
+    defer { entry.hasToken = true }
     // A replay counts as a post, and several come in the order of their posts.
     guard observer.sender == nil, observer.taskName == nil else { return }
     let values = lastValues.filter { entry.stickyTopics.contains($0.key) }
@@ -150,15 +177,65 @@ final class ReferenceCenter {
     }
   }
 
+  /// A debounced call becomes due, and a running one is cancelled if the new observer wouldn't have had it.
+  private func replace(_ old: Entry, with new: Entry) {
+    old.heir = new
+    let way = old.mailbox
+    if way.hasLane,
+      !new.hasLane || (way.lane == new.lane && way.observer.isAsync == new.observer.isAsync)
+    {
+      new.inheritedMailbox = way
+    }
+    for call in calls where call.entry.latest === new {
+      if call.deadline != nil { release(call) }
+      if call.hasStarted, !isWanted(call.delivery, by: call.entry, isRunning: true) { cancel(call) }
+    }
+  }
+
+  private func isWanted(_ delivery: Delivery, by entry: Entry, isRunning: Bool = false) -> Bool {
+    let latest = entry.latest
+    guard latest !== entry else { return true }
+    guard !latest.hasEnded, !entry.observer.isDebounced else { return !latest.hasEnded }
+    let isStale =
+      entry.observer.isSticky && delivery.version > 0
+      && delivery.version < latest.newestCalled[delivery.topic] ?? 0
+    return (latest.sender == nil || latest.sender === delivery.sender)
+      && (delivery.label.isEven || !latest.observer.hearsEvenPostsOnly) && (isRunning || !isStale)
+  }
+
+  /// It ends those that it has replaced too.
   func end(_ entry: Entry) {
-    entry.hasEnded = true
-    for call in calls where call.entry === entry { call.deadline = nil }
+    guard !entry.hasEnded else { return }
+    let ending = entries.filter { $0 === entry || $0.latest === entry }
+    for entry in ending { entry.hasEnded = true }
+    for call in calls where ending.contains(where: { $0 === call.entry }) {
+      // The pool may or may not have started a task by the time that its post gets further.
+      if call.delivery.isPosting, entry.observer.taskName != nil, entry.lane == .pool {
+        hasRace = true
+      }
+      call.deadline = nil
+      if call.hasStarted { cancel(call) } else { letGo(call) }
+    }
+  }
+
+  /// An async handler that ends its own observation finishes its call.
+  private func cancel(_ call: Call) {
+    if call !== task { call.isCancelledByEnd = true }
   }
 
   func release(_ owner: Owner) { objects.removeValue(forKey: owner)?.isHeldByProgram = false }
 
   /// Its queued calls still come, since each keeps it.
-  func release(sender: Int) { senders.removeValue(forKey: sender)?.isHeldByProgram = false }
+  func release(sender: Int) {
+    let released = senders.removeValue(forKey: sender)
+    released?.isHeldByProgram = false
+    // Its observers end when that is noticed, and with them the calls of those that they have replaced.
+    if released != nil,
+      calls.contains(where: { $0.entry.heir != nil && $0.entry.latest.sender === released })
+    {
+      hasRace = true
+    }
+  }
 
   func cancelPendingRuns(topic: Int) {
     for delivery in waitingPosts[topic] ?? [] {
@@ -182,6 +259,7 @@ final class ReferenceCenter {
       isFoundationStyle: post.way == .foundationStyle,
       version: isKept ? next() : 0
     )
+    delivery.sender = post.sender.map(sender)
     if isKept {
       lastValues[post.topic] = (label, delivery.version)
       // It goes with the post that replaces it, wherever that is made.
@@ -193,7 +271,7 @@ final class ReferenceCenter {
     let audience =
       entries
       .filter {
-        !$0.hasEnded && topics.contains($0.observer.topic)
+        $0.isListed && topics.contains($0.observer.topic)
           && ($0.sender == nil || $0.sender === post.sender.map(sender))
       }
       .sorted { ($1.observer.priority, $0.number) < ($0.observer.priority, $1.number) }
@@ -206,7 +284,7 @@ final class ReferenceCenter {
   /// A name with a last value or a sticky observer keeps each post, however it is made.
   private func isSticky(_ topic: Int) -> Bool {
     guard lastValues[topic] == nil else { return true }
-    let observers = entries.filter { !$0.hasEnded && $0.stickyTopics.contains(topic) }
+    let observers = entries.filter { $0.isListed && $0.stickyTopics.contains(topic) }
     // An orphan counts until it is noticed.
     if !observers.isEmpty, observers.allSatisfy({ !$0.isOwnerAlive || $0.sender?.isAlive == false })
     {
@@ -233,7 +311,7 @@ final class ReferenceCenter {
       if !delivery.waitsForList { waitingPosts[list, default: []].append(delivery) }
       delivery.waitsForList = true
     } else if canRunInline(entry, delivery) {
-      if entry.isActive { call(entry, delivery) }
+      if entry.isActive, isWanted(delivery, by: entry) { call(entry, delivery) }
       return
     }
     queue(Call(entry, delivery, place: next()))
@@ -257,7 +335,9 @@ final class ReferenceCenter {
       return false
     }
     let last = count
-    while !entry.hasEnded, startFirst(where: { $0.entry === entry && $0.place <= last }) {}
+    while startFirst(where: {
+      $0.entry.mailbox === entry.mailbox && !$0.entry.hasEnded && $0.place <= last
+    }) {}
     return true
   }
 
@@ -268,54 +348,95 @@ final class ReferenceCenter {
     placesReached[call.delivery.label, default: []].insert(entry.isOwnerAlive ? entry.lane : .pool)
     // With a buffer, `once` goes to the call that is left when its turn comes.
     if entry.observer.isOnce, entry.capacity == nil { entry.isSpent = true }
+    if entry.observer.isDebounced, let owner = entry.owner {
+      guard owner.isAlive, !owner.isAbandoned else { return }
+      owner.debouncedCalls += 1
+      call.keepsOwner = true
+    }
+    let earlier = calls.filter { $0.entry === entry && !$0.hasStarted }
+    calls.append(call)
+    if entry.observer.taskName != nil { return call.delivery.tasks.append(call) }
     if entry.capacity != nil, entry.observer.isSticky, call.delivery.version > 0 {
       guard call.delivery.version > entry.newestKept[call.delivery.topic] ?? 0 else {
         // A newer value stands in for it. If that has started, this one waits its turn to be skipped.
-        let heir = calls.last { $0.entry === entry && !$0.hasStarted }
-        if let heir { replace(call, with: heir) } else { calls.append(call) }
-        return
+        return earlier.last.map { replace(call, with: $0) } ?? release(call)
       }
       entry.newestKept[call.delivery.topic] = call.delivery.version
     }
-    calls.append(call)
-    if entry.observer.taskName != nil { call.delivery.tasks.append(call) }
-    guard case .debounced(let pause) = entry.observer.buffering else {
-      _ = keepNewest(of: entry)
+    guard case .debounced(let pause, let maxWait) = entry.observer.buffering, entry.heir == nil
+    else { return release(call) }
+    let timed = earlier.first { $0.deadline != nil }
+    call.deadline = (now + pause, timed?.deadline?.limit ?? now + maxWait)
+    if let timed { replace(timed, with: call) }
+  }
+
+  /// When one call has waited as long as it may, all of its owner's are made.
+  func releaseTimedCalls(dueBy time: Int) {
+    let overdue = calls.filter {
+      $0.deadline.map { $0.limit <= time && $0.limit < $0.pause } == true
+    }
+    for call in calls {
+      guard let deadline = call.deadline,
+        min(deadline.pause, deadline.limit) <= time
+          || overdue.contains(where: {
+            $0.entry.owner != nil && $0.entry.owner === call.entry.owner
+          })
+      else { continue }
+      // What a timer drops is freed in the pool.
+      for other in calls where other.entry === call.entry {
+        placesReached[other.delivery.label]?.insert(.pool)
+      }
+      release(call)
+    }
+  }
+
+  /// Takes a call that waits for no time, and keeps the newest so many.
+  private func release(_ call: Call) {
+    (call.deadline, call.arrival) = (nil, next())
+    let entry = call.entry
+    let queued = calls.filter {
+      $0.entry.mailbox === entry.mailbox && !$0.entry.hasEnded && !$0.hasStarted
+        && $0.deadline == nil && $0 !== call
+    }.sorted { $0.arrival < $1.arrival }
+    if let last = queued.last(where: { !$0.isSettled }), last.entry !== entry {
+      for call in queued { call.isSettled = true }
+    } else if let first = queued.first, !first.isSettled, isInLine(first), entry.lane != .pool,
+      entry.capacity != nil
+    {
+      // Replacing can't starve a call: it stays once a later call has started ahead of it.
+      first.isSettled = first.firstPlace < furthestStarted[entry.lane] ?? 0
+      if !first.isSettled, first.firstPlace < furthestOrphan[entry.lane] ?? 0 { hasRace = true }
+    }
+    let newest = queued.filter { !$0.isSettled } + [call]
+    guard newest.count > entry.capacity ?? .max else { return }
+    if isInLine(newest[0]) { newest[1].firstPlace = newest[0].firstPlace }
+    replace(newest[0], with: newest[1])
+  }
+
+  private func letGo(_ call: Call) {
+    guard call.keepsOwner, let owner = call.entry.owner else { return }
+    call.keepsOwner = false
+    owner.debouncedCalls -= 1
+    guard owner.debouncedCalls > 0 else {
+      owner.isAbandoned = false
       return
     }
-    if let timed = calls.first(where: { $0.entry === entry && $0.deadline != nil }) {
-      replace(timed, with: call)
+    guard call.hasStarted, !owner.isHeldByProgram, owner.runningCalls == 0 else { return }
+    owner.isAbandoned = true
+    // Off the main actor, a hold that another of its handlers has left may pass for the program's.
+    if entries.contains(where: { $0.owner === owner && $0.observer.place != .mainActor }),
+      here != .mainActor
+    {
+      hasRace = true
     }
-    call.deadline = now + pause
-  }
-
-  func releaseTimedCalls(dueBy time: Int) {
-    for call in calls where call.deadline.map({ $0 <= time }) == true {
-      call.deadline = nil
-      // What a timer drops is freed in the pool.
-      if let dropped = keepNewest(of: call.entry) { placesReached[dropped]?.insert(.pool) }
-    }
-  }
-
-  /// Returns the post that has had to go.
-  private func keepNewest(of entry: Entry) -> Label? {
-    var waiting = calls.filter { $0.entry === entry && !$0.hasStarted && $0.deadline == nil }
-    // Replacing can't starve a call: it stays once a later call has started ahead of it.
-    if let first = waiting.first, isInLine(first), entry.lane != .pool {
-      if first.firstPlace < furthestStarted[entry.lane] ?? 0 {
-        waiting.removeFirst()
-      } else if first.firstPlace < furthestOrphan[entry.lane] ?? 0 {
-        hasRace = true
-      }
-    }
-    guard waiting.count > entry.capacity ?? .max else { return nil }
-    if isInLine(waiting[0]) { waiting[1].firstPlace = waiting[0].firstPlace }
-    replace(waiting[0], with: waiting[1])
-    return waiting[0].delivery.label
   }
 
   private func replace(_ call: Call, with heir: Call) {
     heir.waits.formUnion(call.waits)
+    for flush in innerFlushes where flush.covered.contains(call) {
+      flush.covered.append(heir)
+      if flush.excused.contains(call) { flush.excused.append(heir) }
+    }
     heir.replaced += call.replaced + [call.delivery]
     remove(call)
   }
@@ -323,6 +444,7 @@ final class ReferenceCenter {
   private func remove(_ call: Call) {
     calls.removeAll { $0 === call }
     call.delivery.tasks.removeAll { $0 === call }
+    letGo(call)
   }
 
   /// A call that waits for something else is not in line yet, and holds up no other.
@@ -332,7 +454,10 @@ final class ReferenceCenter {
       return call.delivery.tasks.first === call && firstPost(of: list) === call.delivery
     }
     return !call.entry.observer.isAsync || call.entry.hasEnded
-      || calls.first { $0.entry === call.entry } === call
+      || !calls.contains {
+        $0.arrival < call.arrival && $0.entry.mailbox === call.entry.mailbox && $0.deadline == nil
+          && ($0.hasStarted || !$0.entry.hasEnded)
+      }
   }
 
   private func list(of entry: Entry) -> Int? {
@@ -374,7 +499,10 @@ final class ReferenceCenter {
     task = entry.observer.isAsync ? call : here == entry.lane ? task : nil
     (call.hasStarted, here) = (true, entry.lane)
     let isClaimed = entry.observer.isOnce && entry.capacity == nil
-    if !isSkipped, isClaimed ? !entry.hasEnded : entry.isActive, begin(entry, call.delivery) {
+    if !isSkipped, isClaimed ? !entry.hasEnded : entry.isActive,
+      self.isWanted(call.delivery, by: entry), begin(entry, call.delivery)
+    {
+      if entry.observer.flushes { beginInnerFlush(by: call) }
       if entry.observer.body != .suspending { finish(call) }
     } else {
       remove(call)

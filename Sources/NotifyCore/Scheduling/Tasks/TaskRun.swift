@@ -72,7 +72,9 @@ final class TaskRun: @unchecked Sendable {
     else { return }
     var contents: Call.Contents = call.contents
     contents.payload = payload
-    replacement = Call(of: task, in: lane, contents, call.context, call.sticky, run: self)
+    let sticky: StickyTicket? =
+      task.whileInUse { task.extras?.stickyOrder?.ticket(for: call.context.stickyVersion) } ?? nil
+    replacement = Call(of: task, in: lane, contents, call.context, sticky, run: self)
     if lane === call.lane { replacement?.place = call.place }
   }
 
