@@ -12,8 +12,16 @@ public struct NotifyEvent: Sendable {
     let otherObject: Any?
     /// The coding of a topic with `encoding:`. Nil for a Foundation-style post.
     let encoder: AnyObject?
+    /// Whether the event's data is what a decoder has made of it.
+    let isDecoded: Bool
 
-    init(userInfo: [AnyHashable: Any]?, otherObject: Any?, encoder: AnyObject? = nil) {
+    init(
+      userInfo: [AnyHashable: Any]?,
+      otherObject: Any?,
+      encoder: AnyObject? = nil,
+      isDecoded: Bool = false
+    ) {
+      self.isDecoded = isDecoded
       self.userInfo = userInfo
       self.otherObject = otherObject
       self.encoder = encoder
@@ -90,6 +98,12 @@ public struct NotifyEvent: Sendable {
 
   var isEncoded: Bool { storage.parts?.encoder != nil }
 
+  /// The type of an object in an undecoded `userInfo` that its poster could go on changing.
+  var mutableObjectType: (any Any.Type)? {
+    guard isFoundationStyle, storage.parts?.isDecoded == false, let userInfo else { return nil }
+    return MutableObjectSearch.first(inUserInfo: userInfo)
+  }
+
   /// The sender as Foundation-style observers see it.
   var object: Any? { isEncoded ? storage.parts?.otherObject : sender }
 
@@ -103,14 +117,20 @@ public struct NotifyEvent: Sendable {
 
   /// This event, with what a decoder has made of it as its data.
   func decoded<Payload: Sendable>(as payload: Payload) -> NotifyEvent {
-    guard Payload.self != NotifyEvent.self else { return self }
+    guard Payload.self != NotifyEvent.self, let old = storage.parts else { return self }
+    let parts: NotificationParts = .init(
+      userInfo: old.userInfo,
+      otherObject: old.otherObject,
+      encoder: old.encoder,
+      isDecoded: true
+    )
     return NotifyEvent(
       Storage(
         key,
         data: payload,
         hasData: Payload.self != Void.self,
         sender: storage.sender,
-        parts: storage.parts
+        parts: parts
       )
     )
   }

@@ -83,6 +83,7 @@ final class Registration: ListElement, @unchecked Sendable {
     static var all: UInt64 { 63 }
     /// It has been removed for a successor, without ending.
     static var replaced: UInt64 { 64 }
+    static var warnedOfUserInfo: UInt64 { 128 }
     // Above the flags, to save a word.
     static var traitsShift: UInt64 { 8 }
     static var roleShift: UInt64 { 16 }
@@ -180,6 +181,13 @@ final class Registration: ListElement, @unchecked Sendable {
 
   /// Takes the one call of a `once`. Returns true to one caller at most.
   func claim() -> Bool { insertFlags(Flag.spent) & (Flag.spent | Flag.ended) == 0 }
+
+  var wasWarnedOfUserInfo: Bool { flags & Flag.warnedOfUserInfo != 0 }
+
+  /// Returns true to the first caller.
+  func claimUserInfoWarning() -> Bool {
+    insertFlags(Flag.warnedOfUserInfo) & Flag.warnedOfUserInfo == 0
+  }
 
   func markEnded() { _ = insertFlags(Flag.ended) }
 

@@ -111,7 +111,7 @@ import Testing
     let found = Transcript(uniqueKeysWithValues: results.values)
     guard found == script.results else { return "expected \(script.results), and found \(found)" }
     if let surprise = diagnostics.values.first(where: {
-      ![.handlerFailed, .taskFailed, .taskReplaced].contains($0.kind)
+      ![.handlerFailed, .taskFailed, .taskReplaced, .sharedUserInfo].contains($0.kind)
     }) {
       return surprise.description
     }
