@@ -15,7 +15,10 @@ public final class NotifyCenter: Sendable {
   /// The shared center. It bridges `NotificationCenter.default`, and so hears system notifications.
   public static let `default`: NotifyCenter = .init(nil)
 
-  static let defaultDispatcher: Dispatcher = .init(bridging: .default)
+  static let defaultDispatcher: Dispatcher = {
+    announcePackageCopy { NotifyCenter.reportSecondCopy() }
+    return Dispatcher(bridging: .default)
+  }()
 
   /// Nil in the default center. With constant contents, that is compiled to a static object, whose
   /// retains write nothing. Otherwise all posting threads would contend for its reference count.

@@ -1,4 +1,8 @@
 extension Dispatcher: Reporter {
+  var hasObserverOfDiagnostics: Bool {
+    registry.registrations(of: NotifyTopic.diagnostics.key).contains(where: \.isLive)
+  }
+
   /// Posts a diagnostic, or writes it to standard error if it would reach nobody or could loop.
   @inline(never)
   func report(_ kind: NotifyCenter.Diagnostic.Kind, _ key: TopicKey?, _ message: String) {
@@ -9,7 +13,7 @@ extension Dispatcher: Reporter {
     )
     let topic: TopicKey = NotifyTopic.diagnostics.key
     guard !DiagnosticDelivery.isUnderWay, Call.current?.context.key != topic,
-      registry.registrations(of: topic).contains(where: \.isLive)
+      hasObserverOfDiagnostics
     else { return StandardErrorLog.shared.write(diagnostic.description) }
 
     // Not counted as a level of posting: a cycle must be reported while posts are refused.
