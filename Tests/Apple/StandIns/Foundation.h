@@ -15,13 +15,42 @@ typedef struct _NSRange {
   NSUInteger length;
 } NSRange;
 
+typedef struct _NSZone NSZone;
+@protocol NSCopying
+- (id)copyWithZone:(nullable NSZone *)zone SWIFT_NAME(copy(with:));
+@end
+
 NOT_SENDABLE BRIDGED(Swift.String) @interface NSString : NSObject
 @end
 NOT_SENDABLE BRIDGED(Swift.Array) @interface NSArray<Element> : NSObject
 @end
 NOT_SENDABLE BRIDGED(Swift.Dictionary) @interface NSDictionary<Key, Value> : NSObject
+@property(readonly, copy) NSArray<Value> *allValues;
+@end
+NOT_SENDABLE @interface NSSet<Element> : NSObject
+@property(readonly, copy) NSArray<Element> *allObjects;
+@end
+NOT_SENDABLE @interface NSAttributedString : NSObject
+@end
+NOT_SENDABLE @interface NSData : NSObject
+@end
+NOT_SENDABLE @interface NSIndexPath : NSObject
+@end
+NOT_SENDABLE @interface NSIndexSet : NSObject
+@end
+SENDABLE @interface NSDate : NSObject
+@end
+SENDABLE @interface NSError : NSObject
+@end
+SENDABLE @interface NSLocale : NSObject
 @end
 SENDABLE @interface NSNull : NSObject
+@end
+SENDABLE @interface NSTimeZone : NSObject
+@end
+SENDABLE @interface NSURL : NSObject
+@end
+SENDABLE @interface NSUUID : NSObject
 @end
 
 NOT_SENDABLE @interface NSValue : NSObject
