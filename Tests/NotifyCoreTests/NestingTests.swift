@@ -161,4 +161,19 @@ import TypedObservers
     await center.flush()
     #expect(heard.values == [1])
   }
+
+  @available(macOS 26, iOS 26, tvOS 26, watchOS 26, visionOS 26, *)
+  @Test func chainOfLargePayloadsFitsASmallStack() async {
+    struct Large {
+      let level: Int
+      let bytes = InlineArray<32_768, UInt8>(repeating: 0)
+    }
+    let topic = NotifyTopic<Large>(name: "large", sticky: true)
+    center.observe(.anyOf(topic.filter { $0.level < 100 }), owner: log) { log, _ in
+      log.add(0)
+      center.post(topic, Large(level: log.values.count))
+    }
+    await onThread(stackSize: smallStack) { center.post(topic, Large(level: 0)) }
+    #expect(log.values.count == 100)
+  }
 }

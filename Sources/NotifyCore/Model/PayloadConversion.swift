@@ -4,16 +4,27 @@ extension NotifyEvent {
   /// What an observer of `Payload` makes of this event. A mismatch gives nil, and the end of a sentence
   /// that starts with the observer.
   func payload<Payload>(coding: TopicCoding<Payload>?, onMismatch: (String) -> Void) -> Payload? {
-    if let event = exactly(self, as: Payload.self) { return event }
+    // Each way is a function of its own, so that the stack has few copies of a large payload at once.
+    if Payload.self == NotifyEvent.self { return .some(asSameType(self)) }
     // The topic that encoded a post gets the payload itself, which decoding might not restore.
-    if let coding, isEncoded, !wasEncoded(by: coding) { return coding.decode(notification) }
-    if let coding, isFoundationStyle {
-      // A typed post that was forwarded through Foundation has nothing to decode but its data.
-      return coding.decode(notification) ?? data.flatMap { $0 as? Payload }
+    if let coding, isEncoded || isFoundationStyle, !wasEncoded(by: coding) {
+      return decoded(by: coding)
     }
-    if Payload.self == Void.self { return () as? Payload }
-    if let data, let payload = data as? Payload { return payload }
+    if Payload.self == Void.self { return .some(asSameType(())) }
+    return castData() ?? wrappedData(onMismatch: onMismatch)
+  }
 
+  /// A typed post that was forwarded through Foundation has nothing to decode but its data.
+  @inline(never)
+  private func decoded<Payload>(by coding: TopicCoding<Payload>) -> Payload? {
+    coding.decode(notification) ?? (isEncoded ? nil : castData())
+  }
+
+  @inline(never)
+  private func castData<Payload>() -> Payload? { data.flatMap { $0 as? Payload } }
+
+  @inline(never)
+  private func wrappedData<Payload>(onMismatch: (String) -> Void) -> Payload? {
     let wrapper: (any PayloadWrapper.Type)? = Payload.self as? any PayloadWrapper.Type
     if let wrapped = wrapper?.init(data: data) { return wrapped as? Payload }
 

@@ -71,18 +71,24 @@ extension ThreadContext {
 }
 
 extension Registry {
-  /// Runs `body` as one level of posting. Every post goes through here.
+  /// Begins one level of posting. Every post goes through here and `endPost`.
   @inline(__always)
-  func asPost(on thread: ThreadContext, _ body: () throws -> Void) rethrows {
-    thread.counters.depth &+= 1
-    defer {
-      thread.counters.depth &-= 1
-      if thread.counters.depth == 0 {
-        thread.counters.unlinkCount = 0
-        if thread.counters.nesting != .free { thread.deliverPutOffPosts() }
-      }
-      notePost()
+  func beginPost(on thread: ThreadContext) { thread.counters.depth &+= 1 }
+
+  @inline(__always)
+  func endPost(on thread: ThreadContext) {
+    thread.counters.depth &-= 1
+    if thread.counters.depth == 0 {
+      thread.counters.unlinkCount = 0
+      if thread.counters.nesting != .free { thread.deliverPutOffPosts() }
     }
-    try body()
+    notePost()
+  }
+
+  @inline(__always)
+  func asPost(on thread: ThreadContext, _ body: () -> Void) {
+    beginPost(on: thread)
+    body()
+    endPost(on: thread)
   }
 }

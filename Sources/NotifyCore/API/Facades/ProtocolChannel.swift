@@ -165,17 +165,17 @@ extension Registry {
   ) rethrows {
     let key: TopicKey = .init(protocol: Observer.self)
     guard thread.counters.depth == 0 || thread.admitsNestedCall(to: key, reporter()) else { return }
-    try asPost(on: thread) {
-      var list: BorrowedList<Registration> = borrowUnfiltered(key, on: thread)
-      _ = try list.advance { registration in
-        // A replaced version still counts, since it differs only in priority.
-        if registration.isActive || registration.current != nil {
-          try registration.withObserver(body)
-        }
-        return true
+    beginPost(on: thread)
+    defer { endPost(on: thread) }
+    var list: BorrowedList<Registration> = borrowUnfiltered(key, on: thread)
+    _ = try list.advance { registration in
+      // A replaced version still counts, since it differs only in priority.
+      if registration.isActive || registration.current != nil {
+        try registration.withObserver(body)
       }
-      list.end()
+      return true
     }
+    list.end()
   }
 }
 
