@@ -5,7 +5,7 @@ import NotifyCore
 /// ```swift
 /// @MainActor final class CartScreen: PubSubParticipant {
 ///   func start() {
-///     subscribe("cart.changed") { me, event in me.render(event.data) }
+///     subscribe("cart.changed") { (self, event) in self.render(event.data) }
 ///     publish("cart.opened")
 ///   }
 /// }

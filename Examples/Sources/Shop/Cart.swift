@@ -12,12 +12,12 @@ actor Cart: PubSubParticipant {
   private var items: [String] = []
 
   init() {
-    notifyCenter.tasks(for: .didSignIn).add("load-cart", owner: self) { me, user in
-      me.items = await savedItems(of: user)
-      print("  load-cart: \(me.items.count) saved items")
+    notifyCenter.tasks(for: .didSignIn).add("load-cart", owner: self) { (self, user) in
+      self.items = await savedItems(of: user)
+      print("  load-cart: \(self.items.count) saved items")
     }
-    notifyCenter.tasks(for: .checkout).add("reserve", priority: .high, owner: self) { me, _ in
-      print("  reserve: \(me.items.joined(separator: ", "))")
+    notifyCenter.tasks(for: .checkout).add("reserve", priority: .high, owner: self) { (self, _) in
+      print("  reserve: \(self.items.joined(separator: ", "))")
     }
   }
 

@@ -10,12 +10,14 @@ extension NotifyTopic<Int> {
 @MainActor final class CartScreen: PubSubParticipant, ProfileObserver {
   init(settings: UserDefaults) {
     notifyCenter.addObserver(self, for: ProfileObserver.self)
-    subscribe("cart.changed") { me, event in me.show("cart is \(event.data as? [String] ?? [])") }
+    subscribe("cart.changed") { (self, event) in
+      self.show("cart is \(event.data as? [String] ?? [])")
+    }
     // A burst of counts is one call, with the newest.
-    subscribe(.teaInStock.latest) { me, count in me.show("\(count) tins of tea left") }
+    subscribe(.teaInStock.latest) { (self, count) in self.show("\(count) tins of tea left") }
     // Foundation posts this one.
-    subscribe(.named(UserDefaults.didChangeNotification), from: settings) { me, _ in
-      me.show("settings changed")
+    subscribe(.named(UserDefaults.didChangeNotification), from: settings) { (self, _) in
+      self.show("settings changed")
     }
   }
 

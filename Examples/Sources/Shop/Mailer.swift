@@ -5,9 +5,9 @@ actor Mailer {
   private(set) var sent: [String] = []
 
   init() {
-    NotifyCenter.default.observe(.checkout, owner: self) { me, user in
+    NotifyCenter.default.observe(.checkout, owner: self) { (self, user) in
       try await Task.sleep(for: .milliseconds(10))
-      me.sent.append(user.name)
+      self.sent.append(user.name)
     }
   }
 }

@@ -54,10 +54,11 @@ extension NotifyCenter {
   /// Calls `handler` with each post to `topic`, for as long as `owner` lives.
   ///
   /// ```swift
-  /// center.observe(.didLogin, owner: self) { me, user in me.show(user) }
+  /// center.observe(.didLogin, owner: self) { (self, user) in self.show(user) }
   /// ```
   ///
-  /// The owner is held weakly and passed to the handler, so don't capture it. The handler has the
+  /// The owner is held weakly and passed to the handler. Naming that parameter `self` makes it impossible
+  /// to capture the owner, which would leak. The handler has the
   /// isolation of the place where it is written. The token is only for cancelling early.
   @_disfavoredOverload
   @discardableResult

@@ -22,7 +22,7 @@ extension NotifyCenter {
   /// Awaits `handler` for each post to `topic`, one at a time, for as long as `owner` lives.
   ///
   /// ```swift
-  /// center.observe(.didLogin, owner: self) { me, user in try await me.load(user) }
+  /// center.observe(.didLogin, owner: self) { (self, user) in try await self.load(user) }
   /// ```
   ///
   /// The owner is held for the length of each call.

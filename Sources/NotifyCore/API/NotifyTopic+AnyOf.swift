@@ -4,7 +4,7 @@ extension NotifyTopic<NotifyEvent> {
   /// Several topics as one, for observing only. It is one observation, with one token.
   ///
   /// ```swift
-  /// center.observe(.anyOf(.didLogin, .didLogout), owner: self) { me, event in me.refresh() }
+  /// center.observe(.anyOf(.didLogin, .didLogout), owner: self) { (self, event) in self.refresh() }
   /// ```
   ///
   /// A topic in the list may be sticky, and may have a filter. What its decoder makes is the event's

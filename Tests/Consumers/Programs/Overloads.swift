@@ -106,6 +106,18 @@ actor Uploader: PubSubParticipant {
   }
 }
 
+@MainActor final class Header {
+  var count = 0
+
+  init(_ center: NotifyCenter) {
+    center.observe(.number, owner: self) { (self, value) in self.count = value }
+    center.observe(.number, owner: self) { (self, _) in await Task { self.count += 1 }.value }
+  }
+}
+
+let center = NotifyCenter()
+weak let header = { Header(center) }()
+precondition(header == nil, "A parameter named self captures nothing.")
 try await Screen().synchronousHandlersRunInThePost()
 try await Screen().optionsAndWaitsCompile()
 print("Overloads works")
