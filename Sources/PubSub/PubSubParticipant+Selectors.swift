@@ -6,9 +6,9 @@
     /// Calls a method with each post to `topic`, for as long as this participant lives.
     ///
     /// The method takes a `Notification` or nothing, and finds a post's data in `userInfo`, under
-    /// `NotifyEvent.dataKey`. It runs at `destination`, or else at the center's
-    /// `pubSubDestination`, whatever its own isolation. A selector that the participant lacks is
-    /// refused with a diagnostic.
+    /// `NotifyEvent.dataKey`. It runs at `destination`. With none, it runs on the main actor if you
+    /// subscribe there, and otherwise at the center's `pubSubDestination`. A selector that the
+    /// participant lacks is refused with a diagnostic.
     @discardableResult
     public func subscribe<Payload>(
       _ topic: NotifyTopic<Payload>,
@@ -16,6 +16,7 @@
       priority: NotifyCenter.Priority = .normal,
       on destination: NotifyCenter.Destination? = nil,
       selector: Selector,
+      isolation: isolated (any Actor)? = #isolation,
       fileID: StaticString = #fileID,
       line: UInt = #line
     ) -> ObserverToken {
@@ -27,7 +28,14 @@
         fileID,
         line
       )
-      return notifyCenter.add(.init(selector), of: self, on: destination, to: topic, options)
+      return notifyCenter.add(
+        .init(selector),
+        of: self,
+        on: destination,
+        addedBy: isolation,
+        to: topic,
+        options
+      )
     }
 
     /// Calls a method with the next post to `topic`.
@@ -38,6 +46,7 @@
       priority: NotifyCenter.Priority = .normal,
       on destination: NotifyCenter.Destination? = nil,
       selector: Selector,
+      isolation: isolated (any Actor)? = #isolation,
       fileID: StaticString = #fileID,
       line: UInt = #line
     ) -> ObserverToken {
@@ -49,7 +58,14 @@
         fileID,
         line
       )
-      return notifyCenter.add(.init(selector), of: self, on: destination, to: topic, options)
+      return notifyCenter.add(
+        .init(selector),
+        of: self,
+        on: destination,
+        addedBy: isolation,
+        to: topic,
+        options
+      )
     }
   }
 #endif

@@ -109,7 +109,7 @@ extension NotifyCenter: AppsOwnCenter {}
     let (observer, queue) = (Legacy(), DispatchQueue(label: "test"))
     center.subscriptionDestination = .queue(queue)
     let options = ObserverOptions(.subscription, nil, .normal, once: true, #fileID, #line)
-    _ = center.add(Self.record, of: observer, on: nil, to: .number, options)
+    _ = center.add(Self.record, of: observer, on: nil, addedBy: nil, to: .number, options)
     queue.suspend()
     for value in 1...2 { center.post(.number, value) }
     #expect(observer.heard.isEmpty)
@@ -228,4 +228,14 @@ extension NotifyCenter: AppsOwnCenter {}
       #expect(heard.values == [7])
     }
   #endif
+
+  @MainActor @Test func selectorThatIsSubscribedOnTheMainActorRunsThere() async {
+    let (screen, options) = (Legacy(), ObserverOptions(.subscription, nil, .normal, #fileID, #line))
+    _ = center.add(Self.record, of: screen, on: nil, addedBy: #isolation, to: .number, options)
+    blockingOnThread { center.post(.number, 1) }
+    #expect(screen.heard.isEmpty)
+    await center.flush()
+    center.post(.number, 2)
+    #expect(screen.heard == [1, 2])
+  }
 }

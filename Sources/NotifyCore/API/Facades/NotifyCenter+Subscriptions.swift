@@ -36,14 +36,18 @@ extension NotifyCenter {
     )
   }
 
+  /// Nothing tells a method's own isolation, so it takes the main actor's from its caller, as a closure would.
   package func add<Payload>(
     _ method: ObserverMethod,
     of owner: AnyObject,
     on destination: Destination?,
+    addedBy caller: (any Actor)?,
     to topic: NotifyTopic<Payload>,
     _ options: ObserverOptions
   ) -> ObserverToken {
-    let destination: Destination = destination ?? subscriptionDestination
+    let destination: Destination =
+      destination
+      ?? (caller === MainActor.shared ? Destination(.mainActor) : subscriptionDestination)
     let location: SourceLocation = options.location
     guard let handler = handler(calling: method, of: owner, on: destination, topic.key, location)
     else { return ObserverToken() }
