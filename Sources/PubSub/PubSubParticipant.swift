@@ -26,9 +26,9 @@ public protocol _OptionalCenterProvider: AnyObject, Sendable {
 }
 
 extension _OptionalCenterProvider {
-  /// No center.
+  /// The default center.
   @_disfavoredOverload
-  public nonisolated var notifyCenter: NotifyCenter? { nil }
+  public nonisolated var notifyCenter: NotifyCenter? { .default }
 
   fileprivate var optionalCenter: NotifyCenter? { notifyCenter }
 }

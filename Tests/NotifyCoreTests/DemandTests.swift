@@ -140,8 +140,8 @@ import Testing
     source().subscribe {
       if $0 == 1 { blockingOnThread { center.post(.number, 2) } }
       log.add($0)
-      return 0
-    }.request(.max)
+      return 1
+    }.request(1)
     center.post(.number, 1)
     #expect(log.values == [1, 2])
   }

@@ -85,14 +85,29 @@ import TypedObservers
     #expect(diagnostics.values.map(\.topicName) == ["number", "number"])
   }
 
-  @Test func refusedStickyPostIsNotKept() {
-    center.observe(.state, owner: log) { log, value in
-      log.add(value)
-      center.post(.state, value + 1)
+  @Test func manyPostsAfterALongChainAreNoCycle() {
+    let rows = center.record(.other)
+    center.observe(.number, owner: owner) { _, level in
+      if level < 70 { center.post(.number, level + 1) }
+      if level == 1 || level == 70 { for row in 0..<12_000 { center.post(.other, row) } }
     }
-    center.post(.state, 1)
-    #expect(center.lastValue(of: .state) == log.values.last)
-    #expect(kinds == [.postCycle])
+    center.post(.number, 1)
+    #expect(rows.values.count == 24_000)
+    #expect(kinds.isEmpty)
+  }
+
+  @Test func valueOfAPostThatIsPutOffIsStoredAtOnce() {
+    let heard = center.record(.state)
+    center.observe(.number, owner: log) { log, level in
+      guard level == 100 else { return center.post(.number, level + 1) }
+      center.post(.state, 1)
+      log.add(center.lastValue(of: .state) ?? 0)
+      center.post(NotifyTopic(name: "state"), 2)
+      log.add(center.removeLastValue(of: .state) ?? 0)
+    }
+    center.post(.number, 1)
+    #expect(log.values == [1, 2] && heard.values == [1, 2])
+    #expect(center.lastValue(of: .state) == nil)
   }
 
   @Test func cycleOfReplaysIsCutOnASmallStack() async {

@@ -174,4 +174,51 @@ import Testing
     }
     #expect(isOver.values.count == 2)
   }
+
+  @MainActor
+  @Test(arguments: [
+    NotifyTopic.anyOf(.state), .anyOf(.state, NotifyTopic<Int>(name: "older", sticky: true)),
+  ])
+  func postThatRacesAReplayKeepsItsPlaceAmongItsOwnersCalls(topic: NotifyTopic<NotifyEvent>) async {
+    center.post(NotifyTopic(name: "older", sticky: true), 0)
+    center.post(.state, 1)
+    center.observe(.number, owner: log) { $0.add($1) }
+    center.observe(topic, owner: log) { log, event in
+      log.add(event.data as? Int ?? -1)
+      guard log.values.count == 1 else { return }
+      blockingOnThread {
+        center.post(.state, 2)
+        center.post(.number, 3)
+      }
+    }
+    await center.flush()
+    #expect(log.values.suffix(3) == [1, 2, 3])
+  }
+
+  @Test func replacementStaysOutOfItsPredecessorsCall() {
+    @Sendable func observe() {
+      center.observe(.state.unique, owner: log) { log, value in
+        if value == 1 {
+          blockingOnThread {
+            center.post(.state, 2)
+            observe()
+          }
+        }
+        log.add(value)
+      }
+    }
+    observe()
+    center.post(.state, 1)
+    #expect(log.values.first == 1 && log.values.last == 2)
+  }
+
+  @Test func observerOfTheHighestPriorityFindsThePostStored() {
+    let plain = NotifyTopic<Int>(name: "state")
+    center.observe(plain, priority: .init(.max), owner: owner) {
+      if $1 == 1 { center.post(plain, 2) }
+    }
+    center.post(.state, 0)
+    center.post(plain, 1)
+    #expect(center.lastValue(of: .state) == 2)
+  }
 }

@@ -15,8 +15,8 @@ extension NotifyCenter {
   /// from async code.
   ///
   /// On the main actor, it runs the synchronous calls that wait there. While async main-actor calls are
-  /// unfinished it turns the main run loop, so your other code runs then. It can't from inside a task or a block
-  /// of the main queue, where such calls can't finish.
+  /// unfinished it turns the main run loop, so your other code runs then. It can't from inside a task or
+  /// a block of the main queue, where such calls can't finish.
   ///
   /// - Returns: Whether everything finished before `deadline`.
   @discardableResult

@@ -19,12 +19,8 @@ extension NotifyCenter {
       )
       return ObserverToken()
     }
-    let options: ObserverOptions = .init(
-      role: .forward,
-      // First, so that observers which will hear the post in Foundation know to leave it.
-      priority: Priority(.max),
-      location: SourceLocation(fileID, line)
-    )
+    // It comes first, so that observers which will hear the post in Foundation know to leave it.
+    let options: ObserverOptions = .init(role: .forward, location: SourceLocation(fileID, line))
     let registration: Registration = .init(options, taking: Never.self, extras: .init())
     return dispatcher.registry.add(registration, to: topic.key, Lifespan())
   }

@@ -59,7 +59,8 @@ extension NotifyCenter {
   /// let receipt = try await center.next(.didPay, timeout: .seconds(5), after: { pay(order) })
   /// ```
   ///
-  /// So a reply can't come too early. A sticky topic's last value is older, and doesn't count. The timeout counts from before `action`, and doesn't cancel it.
+  /// So a reply can't come too early. A sticky topic's last value is older, and doesn't count.
+  /// The timeout counts from before `action`, and doesn't cancel it.
   ///
   /// - Throws: What `action` throws, ``TimeoutError``, or `CancellationError`.
   @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)

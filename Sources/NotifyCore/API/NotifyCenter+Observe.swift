@@ -58,8 +58,8 @@ extension NotifyCenter {
   /// ```
   ///
   /// The owner is held weakly and passed to the handler. Naming that parameter `self` makes it impossible
-  /// to capture the owner, which would leak. The handler has the
-  /// isolation of the place where it is written. The token is only for cancelling early.
+  /// to capture the owner, which would leak. The handler has the isolation of the place where it is
+  /// written. The token is only for cancelling early.
   @_disfavoredOverload
   @discardableResult
   public func observe<Payload, Owner: AnyObject & Sendable>(

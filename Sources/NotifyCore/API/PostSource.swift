@@ -37,7 +37,7 @@ final class PostSource<Payload: Sendable>: Equatable, @unchecked Sendable {
 
   func subscribe(_ subscriber: @escaping (Payload) -> Int) -> DemandSubscription<Payload> {
     DemandSubscription(
-      startsAtFirstDemand: topic.hasStickyPart,
+      startsAtFirstDemand: topic.stickyPartCount > 0,
       keeping: topic.ownBufferCapacity ?? 0,
       serialize: makeSerializer(),
       start: start,

@@ -16,7 +16,7 @@ extension NotifyCenter {
       public static let backlog: Kind = .init(description: "backlog")
       /// A task replaced one of the same name whose owner is another living object.
       public static let taskReplaced: Kind = .init(description: "taskReplaced")
-      /// A queued call was given a `userInfo` with an object that its poster may still be changing.
+      /// A queued call or a stream was given a `userInfo` with an object that its poster may still be changing.
       public static let sharedUserInfo: Kind = .init(description: "sharedUserInfo")
       /// The process has a second copy of this package, whose default center is another.
       public static let duplicatePackage: Kind = .init(description: "duplicatePackage")

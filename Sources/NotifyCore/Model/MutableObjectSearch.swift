@@ -3,12 +3,13 @@ import Foundation
 /// Looks through a `userInfo` for an object that its poster could go on changing.
 struct MutableObjectSearch {
   /// A large collection's first values stand for the rest.
-  private var budget: Int = 64
+  private var budget: Int = 100
 
   /// The type of the first that it finds.
   static func first(inUserInfo userInfo: [AnyHashable: Any]) -> (any Any.Type)? {
-    for value in userInfo.values {
-      var search: MutableObjectSearch = .init()
+    var search: MutableObjectSearch = .init()
+    // Past the budget, a value that is itself an object is still found.
+    for value in userInfo.values where search.budget > 0 || type(of: value) is AnyClass {
       if let found = search.first(in: value) { return found }
     }
     return nil
@@ -36,15 +37,13 @@ struct MutableObjectSearch {
       is NSDictionary:
       // An immutable one is its own copy. Its class doesn't tell, on Apple's platforms.
       guard (object as? any NSCopying)?.copy(with: nil) as AnyObject? === object else { break }
-      let members: [Any]? =
-        (object as? NSDictionary)?.allValues ?? (object as? NSSet)?.allObjects ?? object as? [Any]
-      return first(among: members ?? [])
+      return (object as? any Sequence).flatMap { first(among: $0) }
     default: break
     }
     return type(of: object)
   }
 
-  private mutating func first(among values: some Sequence<Any>) -> (any Any.Type)? {
+  private mutating func first(among values: some Sequence) -> (any Any.Type)? {
     for value in values {
       guard budget > 0 else { break }
       if let found = first(in: value) { return found }

@@ -98,10 +98,9 @@ public struct NotifyEvent: Sendable {
 
   var isEncoded: Bool { storage.parts?.encoder != nil }
 
-  /// The type of an object in an undecoded `userInfo` that its poster could go on changing.
-  var mutableObjectType: (any Any.Type)? {
-    guard isFoundationStyle, storage.parts?.isDecoded == false, let userInfo else { return nil }
-    return MutableObjectSearch.first(inUserInfo: userInfo)
+  /// What a Foundation-style post has brought, unless a decoder has read it.
+  var undecodedUserInfo: [AnyHashable: Any]? {
+    isFoundationStyle && storage.parts?.isDecoded == false ? userInfo : nil
   }
 
   /// The sender as Foundation-style observers see it.

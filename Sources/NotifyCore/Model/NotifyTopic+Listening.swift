@@ -15,8 +15,9 @@ extension NotifyTopic {
     isSticky ? options?.value.declaredType ?? Payload.self : nil
   }
 
-  var hasStickyPart: Bool {
-    isSticky || options?.value.members.contains { $0.stickyType != nil } == true
+  /// How many last values a new observer may be given.
+  var stickyPartCount: Int {
+    isSticky ? 1 : options?.value.members.count { $0.stickyType != nil } ?? 0
   }
 
   /// Nil if it has neither a decoder nor a filter.

@@ -23,6 +23,9 @@ package struct ObserverOptions {
 }
 
 extension ObserverOptions {
+  /// The highest is kept for the registrations that decide how a post goes on.
+  var rank: Int { role == .keeper || role == .forward ? .max : min(priority.rawValue, .max - 1) }
+
   @inline(__always)
   package init(
     _ role: Role,

@@ -75,11 +75,24 @@ final class DemandSubscription<Payload: Sendable>: @unchecked Sendable {
     let (dropped, unread): (Payload?, Int) = state.withLock { state in
       guard state.subscriber != nil else { return (nil, 0) }
       return (
-        state.kept.append(payload, keepingNewest: max(capacity, state.demand)), state.kept.count
+        state.kept.append(
+          payload,
+          keepingNewest: capacity == 0 ? .max : max(capacity, state.demand)
+        ), state.kept.count
       )
     }
-    serialize { self.deliver(1) }
+    serialize { self.capacity == 0 ? self.deliverOrDropFirst() : self.deliver(1) }
     return dropped.map { _ in .overflowed } ?? .kept(unread: unread)
+  }
+
+  /// It goes by the demand at the payload's turn, since the subscriber may be about to ask for more.
+  private func deliverOrDropFirst() {
+    guard let (subscriber, payload) = takeDemanded() else {
+      _ = state.withLock { $0.kept.popFirst() }
+      return
+    }
+    let more: Int = subscriber(payload)
+    if more > 0 { state.withLock { $0.addDemand(more) } }
   }
 
   /// Delivers so many, and as many more as the subscriber then asks for. Other posts bring their own turns.

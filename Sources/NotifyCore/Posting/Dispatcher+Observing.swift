@@ -47,8 +47,12 @@ extension Dispatcher {
     if lane != nil, buffering.waitingCallLimit != nil { traits.insert(.buffered) }
     if extras.destination.isAwaitedQueue { traits.insert(.awaited) }
     if buffering.debounce != nil { traits.insert(.debounced) }
-    if topic.hasStickyPart { traits.insert(.sticky) }
-    if topic.hasStickyPart, task == nil { extras.turnstile = Turnstile() }
+    // A lane takes one call at a time anyway, but several replays must reach it together.
+    let isInline: Bool = !traits.contains(.neverInline) && !extras.destination.isMainActor
+    if topic.stickyPartCount > (isInline ? 0 : 1) {
+      traits.insert(.exclusive)
+      if task == nil { extras.turnstile = Turnstile() }
+    }
 
     var closure: StoredClosure = .init()
     if case .synchronous(let erased) = handler.body { closure = StoredClosure(erased) }
@@ -94,21 +98,26 @@ extension Dispatcher {
       handler.lifespan(options), ObserverToken(registration)
     )
     defer { _fixLifetime(lifespan) }
-    func list() { add(registration, with: members, to: topic, lifespan, options) }
-    guard let turnstile = registration.extras?.turnstile, !options.sender.isSome,
-      !options.skipsReplay
-    else {
-      list()
+    guard topic.stickyPartCount > 0, !options.sender.isSome, !options.skipsReplay else {
+      add(registration, with: members, to: topic, lifespan, options)
       return token
     }
     // Read now: once they are added, another thread may end them.
     let stickyParts: [(key: TopicKey, registration: Registration)] =
       ([(topic.key, registration)] + members)
       .filter { $0.1.extras?.stickyOrder != nil }
-    // Held from before the observer is added, so that no post overtakes the replay.
-    _ = turnstile.hold {
-      list()
-      replay(to: stickyParts)
+    // No post may overtake the replay. On the main actor, the replay counts as begun before the observer is
+    // added. Elsewhere it holds the turnstile from then on.
+    let isInlineOnMainActor: Bool =
+      registration.isOnMainActor && !registration.traits.contains(.neverInline)
+      && MainQueue.isCurrent
+    let horizon: UInt64? = isInlineOnMainActor ? scheduler.mainLane.horizon : nil
+    func addAndReplay() {
+      add(registration, with: members, to: topic, lifespan, options)
+      replay(to: stickyParts, mainHorizon: horizon)
+    }
+    if isInlineOnMainActor || registration.extras?.turnstile?.hold(addAndReplay) != true {
+      addAndReplay()
     }
     return token
   }
@@ -132,6 +141,9 @@ extension Dispatcher {
       }
       if let predecessor, let extras = registration.extras {
         extras.succession = predecessor.extras?.succession
+        if extras.turnstile != nil, let shared = predecessor.extras?.turnstile {
+          extras.turnstile = shared
+        }
         afterUnlock.releaseLater(extras.route)
         extras.route = Route.succeeding(predecessor.route, with: registration.route)
       }

@@ -136,7 +136,7 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    if registration.traits.contains(.sticky) {
+    if registration.traits.contains(.exclusive) {
       callOneAtATime(registration, with: payload, sticky, &post)
     } else {
       callOrQueue(registration, with: payload, sticky, &post)
@@ -156,6 +156,7 @@ extension Dispatcher {
     }
     post.submitBlock()
     guard registration.stillWants(payload, from: post.options.senderKey, sticky) else { return }
+    defer { if registration.isStream { checkUserInfo(of: payload, for: registration, &post) } }
     switch registration.call(payload, sticky, by: .caller) {
     case .completed: post.options.receipt?.noteHandled()
     case .skipped:

@@ -26,8 +26,13 @@ extension Dispatcher {
   }
 
   /// For a post whose registrations were picked beforehand.
-  func deliver(_ event: NotifyEvent, to audience: [Registration], _ options: PostOptions) {
-    var post: Post = .init(to: event.key, options)
+  func deliver(
+    _ event: NotifyEvent,
+    to audience: [Registration],
+    _ options: PostOptions,
+    mainHorizon: UInt64? = nil
+  ) {
+    var post: Post = .init(to: event.key, options, mainHorizon: mainHorizon)
     for registration in audience {
       registration.whileInUse { offer(event, to: registration, &post) }
     }

@@ -11,11 +11,7 @@ extension Dispatcher {
     _ post: inout Post
   ) {
     // Afterwards, since a handler of diagnostics may post.
-    defer {
-      if Payload.self == NotifyEvent.self {
-        checkUserInfo(of: asSameType(payload), for: registration, &post)
-      }
-    }
+    defer { checkUserInfo(of: payload, for: registration, &post) }
     let route: Route? = registration.route
     let lane: Lane = route?.lane ?? scheduler.mainLane
     // A block is shared only while nothing could run the user's code, such as a dropped payload's `deinit`.
@@ -145,28 +141,6 @@ extension Dispatcher {
       """
     )
     return work
-  }
-
-  /// The post must not wait instead, since the main thread may be waiting for the poster.
-  private func checkUserInfo(
-    of event: NotifyEvent,
-    for registration: Registration,
-    _ post: inout Post
-  ) {
-    guard !registration.wasWarnedOfUserInfo, let type = event.mutableObjectType,
-      registration.claimUserInfoWarning()
-    else { return }
-    post.submitBlock()
-    guard !registration.isKnownOrphaned() else { return }
-    report(
-      .sharedUserInfo,
-      post.key,
-      """
-      The observer at \(registration.location) is called after the poster has gone on, and its userInfo \
-      holds an object of type \(type), which may be changing by then. Copy what you need during the post, with \
-      NotifyTopic(decoding:).
-      """
-    )
   }
 
   private func reportBacklog(at registration: Registration, _ post: inout Post) {

@@ -13,7 +13,7 @@ extension Dispatcher {
     let runsOnAnyThread: Bool =
       !registration.isOnMainActor && !registration.traits.contains(.neverInline)
     if let task = registration.task {
-      guard runsOnAnyThread, post[listOf: task].mayRunInline else { return call() }
+      guard post[listOf: task].mayRunInline else { return call() }
       if !task.queue.hold(call) { enqueue(payload, for: registration, sticky, &post) }
     } else if let turnstile = registration.extras?.turnstile,
       runsOnAnyThread || turnstile.isHeldElsewhere
@@ -46,8 +46,11 @@ extension Dispatcher {
         post.options.senderKey = sender
         // Swift 6.3 doesn't always open an existential that is read from a variable.
         let payload: any Sendable = left.contents.payload
+        // This may be a thread of the center's own, which must not free the main actor's owners.
+        let hold: Owner.Hold? = registration.owner?.hold(for: .center)
         callOrQueue(registration, with: payload, sticky, &post)
         post.end()
+        _fixLifetime(hold)
       }
     }
   }

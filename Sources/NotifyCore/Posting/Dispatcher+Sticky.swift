@@ -3,14 +3,28 @@
 extension Dispatcher {
   /// Posts through a sticky topic, which makes its name sticky if it wasn't.
   func postSticky<Payload: Sendable>(_ payload: Payload, to key: TopicKey, _ options: PostOptions) {
-    let thread: ThreadContext = threads.current
-    guard thread.admitsPost else { return putOffSticky(payload, to: key, options) }
-    registry.asPost(on: thread) {
-      var options: PostOptions = options
-      let replaced: AnyObject? = keep(payload, under: key, &options)
-      deliver(payload, to: key, options, on: thread)
-      _fixLifetime(replaced)
+    guard threads.current.counters.nesting != .cut || threads.current.admitsPost else { return }
+    var options: PostOptions = options
+    let replaced: AnyObject? = keep(payload, under: key, &options)
+    post(payload, to: key, options)
+    _fixLifetime(replaced)
+  }
+
+  /// Gives the keepers a post whose delivery is put off, so that its poster finds the value stored. Returns
+  /// the old one.
+  func keepAtOnce(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    _ options: inout PostOptions
+  ) -> AnyObject? {
+    var post: Post = .init(to: key, options)
+    var list: BorrowedList<Registration> = registry.borrow(key, from: .none)
+    _ = list.advance { registration in
+      if registration.role == .keeper { keep(payload, for: registration, &post) }
+      return registration.rank == .max
     }
+    options.stickyVersion = post.options.stickyVersion
+    return post.replacedValue
   }
 
   /// What a keeper does with a post of any kind.
@@ -34,13 +48,13 @@ extension Dispatcher {
   ///
   /// The observer was added before this reads them, and a post stores its value before it reaches any
   /// observer. So each value comes one way or the other, and its version shows if both.
-  func replay(to parts: [(key: TopicKey, registration: Registration)]) {
+  func replay(to parts: [(key: TopicKey, registration: Registration)], mainHorizon: UInt64?) {
     let values: [(StickyValues.Value, Registration)] = parts.compactMap { part in
       stickyValues.value(of: part.key).map { ($0, part.registration) }
     }
     for (value, part) in values.sorted(by: { $0.0.version < $1.0.version }) {
       asPost(of: value.event, PostOptions(stickyVersion: value.version)) {
-        self.deliver(value.event, to: [part], $0)
+        self.deliver(value.event, to: [part], $0, mainHorizon: mainHorizon)
       }
     }
   }
@@ -58,10 +72,5 @@ extension Dispatcher {
     options.stickyVersion = values.new.version
     if !values.new.isKept { registry.updateKeepers(of: key, from: stickyValues) }
     return values.old
-  }
-
-  @inline(never)
-  private func putOffSticky(_ payload: some Sendable, to key: TopicKey, _ options: PostOptions) {
-    putOff(payload, to: key, options) { [self] in postSticky(payload, to: key, $0) }
   }
 }

@@ -140,12 +140,16 @@ final class Dispatcher: Sendable {
     putOff(payload, to: key, options) { [self] in post(payload, to: key, $0) }
   }
 
-  func putOff(
+  private func putOff(
     _ payload: some Sendable,
     to key: TopicKey,
     _ options: PostOptions,
     _ post: @escaping (PostOptions) -> Void
   ) {
+    guard threads.current.counters.nesting != .cut else { return }
+    var options: PostOptions = options
+    let replaced: AnyObject? = keepAtOnce(payload, to: key, &options)
+    defer { _fixLifetime(replaced) }
     let event: NotifyEvent? = exactly(payload, as: NotifyEvent.self)
     let kept: KeptPostOptions = .init(options, event: event, in: scheduler)
     threads.current.putOff(to: key, self) { kept.withOptions(post) }

@@ -31,6 +31,8 @@ struct Post: ~Copyable {
   /// The last value that this post has replaced.
   var replacedValue: AnyObject?
   private var cachedEvent: NotifyEvent?
+  /// Whether its `userInfo` has been searched, and found harmless.
+  var hasSafeUserInfo: Bool = false
   private var cachedIsOnMainActor: Bool?
   private var namedTasks: TaskProgress = .notStarted
   private var wildcardTasks: TaskProgress = .notStarted

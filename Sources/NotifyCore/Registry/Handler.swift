@@ -39,9 +39,9 @@ package struct Handler<Payload> {
   }
 
   /// This handler, for a function that may be a method of `caller`. The compiler drops the isolation of
-  /// an actor's bound method, and keeps that of a global actor's.
+  /// an actor's bound method, and keeps that of a main-actor method.
   package func assumingMethod(of caller: (any Actor)?) -> Handler {
-    guard destination.isPostingThread, !(caller is any GlobalActor) else { return self }
+    guard destination.isPostingThread, caller !== MainActor.shared else { return self }
     return Handler(body, at: Destination(isolation: caller))
   }
 

@@ -58,8 +58,8 @@ final class Registration: ListElement, @unchecked Sendable {
     /// Its calls are made on a queue for which the post waits.
     static var awaited: Traits { Traits(rawValue: 16) }
     static var awaitsEnd: Traits { Traits(rawValue: 32) }
-    /// It listens through a sticky topic, alone or among others.
-    static var sticky: Traits { Traits(rawValue: 64) }
+    /// It is sticky, and a post must see to it that no other thread is delivering to it.
+    static var exclusive: Traits { Traits(rawValue: 64) }
     static var debounced: Traits { Traits(rawValue: 128) }
 
     let rawValue: UInt8
@@ -119,7 +119,7 @@ final class Registration: ListElement, @unchecked Sendable {
     let flags: UInt64 = (isOnMainActor ? Flag.onMainActor : 0) | (extras == nil ? 0 : Flag.indirect)
     let constants: UInt64 =
       UInt64(traits.rawValue) << Flag.traitsShift | UInt64(options.role.rawValue) << Flag.roleShift
-    super.init(rank: options.priority.rawValue, flags: flags | constants)
+    super.init(rank: options.rank, flags: flags | constants)
   }
 
   var traits: Traits { Traits(rawValue: UInt8(truncatingIfNeeded: flags >> Flag.traitsShift)) }
@@ -145,6 +145,8 @@ final class Registration: ListElement, @unchecked Sendable {
 
   /// Whether dropping the token ends the registration.
   var isOwnedByToken: Bool { owner == nil && (role == .handler || role == .forward) }
+
+  var isStream: Bool { traits.contains(.awaitsEnd) && role == .handler }
 
   var isEndAwaited: Bool { sender != nil && traits.contains(.awaitsEnd) }
 

@@ -53,7 +53,7 @@ extension Registry.State {
     let known: Keeper? = keepers.firstIndex { $0.registration.payloadType == type }.map {
       keepers.remove(at: $0)
     }
-    let options: ObserverOptions = .init(.keeper, nil, .init(.max), #fileID, #line)
+    let options: ObserverOptions = .init(.keeper, nil, .normal, #fileID, #line)
     var keeper: Keeper =
       known ?? Keeper(registration: Registration(options, taking: type, extras: .init()))
     change(&keeper)

@@ -3,14 +3,15 @@
 
 extension ThreadContext {
   private final class PutOffPosts {
-    var waiting: Deque<() -> Void> = .init()
-    var count: Int = 0
+    var waiting: Deque<(key: TopicKey, reporter: any Reporter, post: () -> Void)> = .init()
     var isBeingDelivered: Bool = false
   }
 
   private static var maximumPostDepth: Int { 64 }
-  /// More are taken for a cycle.
-  private static var maximumPutOffCount: Int { 10_000 }
+  /// A cycle has so many posts that are put off, and that each make another.
+  private static var cycleLength: Int { 10_000 }
+  /// For a cycle that branches widely.
+  private static var maximumWaitingCount: Int { 1_000_000 }
   private static let putOffPosts: ThreadLocal<PutOffPosts> = .init()
 
   /// Whether a post may be delivered now. If not, the caller puts it off.
@@ -27,19 +28,17 @@ extension ThreadContext {
   }
 
   func putOff(to key: TopicKey, _ reporter: any Reporter, _ post: @escaping () -> Void) {
-    guard counters.nesting != .cut else { return }
     let posts: PutOffPosts = Self.putOffPosts.value(orMake: PutOffPosts.init)
-    guard posts.count < Self.maximumPutOffCount else { return cutCycle(at: key, reporter) }
+    guard posts.waiting.count < Self.maximumWaitingCount else { return cutCycle(at: key, reporter) }
     counters.nesting = .puttingOff
-    posts.count += 1
-    posts.waiting.append(post)
+    posts.waiting.append((key, reporter, post))
   }
 
   /// For a call that can't be put off, and so nests for as long as the stack allows.
   @inline(never)
   func admitsNestedCall(to key: TopicKey, _ reporter: any Reporter) -> Bool {
     guard counters.nesting != .cut else { return false }
-    if counters.depth < Self.maximumPutOffCount, freeStack > stackSize / 8 { return true }
+    if counters.depth < Self.cycleLength, freeStack > stackSize / 8 { return true }
     cutCycle(at: key, reporter)
     return false
   }
@@ -51,10 +50,17 @@ extension ThreadContext {
     guard !posts.isBeingDelivered else { return }
     let depth: Int = counters.depth
     (posts.isBeingDelivered, counters.depth) = (true, 0)
-    while let post = posts.waiting.popFirst() { post() }
-    (posts.isBeingDelivered, posts.count, counters.depth, counters.nesting) = (
-      false, 0, depth, .free
-    )
+    var length: Int = 0
+    while let next = posts.waiting.popFirst() {
+      guard length < Self.cycleLength else {
+        if counters.nesting != .cut { cutCycle(at: next.key, next.reporter) }
+        continue
+      }
+      let count: Int = posts.waiting.count
+      next.post()
+      if posts.waiting.count > count { length += 1 }
+    }
+    (posts.isBeingDelivered, counters.depth, counters.nesting) = (false, depth, .free)
   }
 
   private func cutCycle(at key: TopicKey, _ reporter: any Reporter) {

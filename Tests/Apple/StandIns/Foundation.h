@@ -25,10 +25,8 @@ NOT_SENDABLE BRIDGED(Swift.String) @interface NSString : NSObject
 NOT_SENDABLE BRIDGED(Swift.Array) @interface NSArray<Element> : NSObject
 @end
 NOT_SENDABLE BRIDGED(Swift.Dictionary) @interface NSDictionary<Key, Value> : NSObject
-@property(readonly, copy) NSArray<Value> *allValues;
 @end
 NOT_SENDABLE @interface NSSet<Element> : NSObject
-@property(readonly, copy) NSArray<Element> *allObjects;
 @end
 NOT_SENDABLE @interface NSAttributedString : NSObject
 @end
