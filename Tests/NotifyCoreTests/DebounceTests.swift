@@ -150,7 +150,8 @@ import Testing
       if value == 2 { owner.drop() }
     }
     center.post(.number, 1)
-    for value in 1...3 { #expect(await heard(afterMilliseconds: 300) == [value]) }
+    #expect(await heard(afterMilliseconds: 300) == [1])
+    #expect(await heard(afterMilliseconds: 300) + heard(afterMilliseconds: 0) == [2, 3])
     #expect(weakOwner == nil)
   }
 
@@ -177,5 +178,42 @@ import Testing
     }
     #expect(log.values == [0, 1])
     #expect(freed.values == ["main"])
+  }
+
+  @Test func closedOwnersLastCallsAreMadeAtOnce() async {
+    let owner = Holder(Probe())
+    weak let weakOwner = owner.object
+    center.observe(topic, owner: owner.object, on: .queue(queue)) { log.add($1) }
+    center.observe(.number.debounced(for: .seconds(3600)), owner: owner.object, on: .queue(queue)) {
+      log.add(-$1)
+    }
+    center.post(.number, 1)
+    owner.drop()
+    #expect(await heard(afterMilliseconds: 300) + heard(afterMilliseconds: 0) == [1, -1])
+    #expect(weakOwner == nil)
+  }
+
+  @globalActor actor Editing {
+    static let shared = Editing()
+  }
+
+  @Test func flushInTheDeinitOfAClosedOwnerRunsNoCallOffItsActor() async {
+    let freed = Gate()
+    let closing = Holder(
+      Probe { _ in
+        log.add(center.flush(blockingUntil: .now() + 60) ? 0 : -1)
+        freed.open()
+      }
+    )
+    center.observe(topic, owner: closing.object) { @Editing _, _ in }
+    center.observe(.number.debounced(for: .seconds(3600)), owner: log) { @Editing log, value in
+      Editing.preconditionIsolated()
+      log.add(value)
+    }
+    center.post(.number, 1)
+    closing.drop()
+    clock.advance(milliseconds: 300)
+    await freed.wait()
+    #expect(log.values == [1, 0])
   }
 }

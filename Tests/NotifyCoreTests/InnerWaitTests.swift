@@ -173,4 +173,19 @@ import Testing
     await center.flush()
     #expect(log.values == ["flushed true"])
   }
+
+  @MainActor @Test func blockingFlushGivesUpOnAnAsyncCallThatNeedsItsActor() async {
+    center.observe(edits, owner: log) { log, _ in
+      await Task.yield()
+      log.add("saved")
+    }
+    center.observe(.ping, owner: log) { log, _ in
+      log.add("flushed \(center.flush(blockingUntil: .distantFuture))")
+    }
+    center.post(.other, 0)
+    blockingOnThread { center.post(.ping) }
+    await drainMainQueue()
+    await center.flush()
+    #expect(log.values == ["flushed false", "saved"])
+  }
 }

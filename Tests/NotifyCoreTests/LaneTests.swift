@@ -1,7 +1,8 @@
 import Foundation
-import NotifyCore
 import TestSupport
 import Testing
+
+@testable import NotifyCore
 
 /// The lines in which calls wait: their order, identity, priority and length.
 @Suite(.timeLimit(.minutes(2)), .watchdog) struct LaneTests {
@@ -248,5 +249,15 @@ import Testing
     }
     #expect(freed.values.count == 29_999 && strays.values.isEmpty && diagnostics.values.isEmpty)
     queue.resume()
+  }
+
+  @Test func postersThatHaveGivenUpDoNotPileUpBehindALatestCall() async {
+    let (queue, owner) = (DispatchQueue(label: "stalled"), Probe())
+    let token = center.observe(.number.latest, owner: owner, on: .queue(queue)) { _, _ in }
+    queue.suspend()
+    defer { queue.resume() }
+    for value in 0..<1000 { _ = try? await center.postAndWait(.number, value, timeout: .zero) }
+    let waiting = token.registration?.route?.mailbox?.calls.flatMap(\.awaitedWork).count
+    #expect(waiting.map { $0 < 10 } == true)
   }
 }

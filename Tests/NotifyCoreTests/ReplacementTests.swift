@@ -1,7 +1,8 @@
 import Foundation
-import NotifyCore
 import TestSupport
 import Testing
+
+@testable import NotifyCore
 
 /// Replacing with `unique` loses nothing, and a reused cell gets nothing of its old row.
 @MainActor @Suite(.timeLimit(.minutes(2)), .watchdog) struct ReplacementTests {
@@ -110,7 +111,7 @@ import Testing
       }
     }
     #expect(log.values.isEmpty)
-    tokens[throughOldToken ? 0 : 1].cancel()
+    center.removeObserver(tokens[throughOldToken ? 0 : 1])
     #expect(Set(log.take()) == (throughOldToken ? ["freed 0"] : ["freed 0", "freed 1"]))
     #expect(tokens[1].isActive == throughOldToken)
     await center.flush()
@@ -127,6 +128,38 @@ import Testing
     }
     await center.flush()
     #expect(log.values == ["heard", "freed"])
+  }
+
+  @Test func saveOfTheOldDocumentOutlastsTheNewOne() async {
+    let (edits, documents) = (
+      NotifyTopic.number.debounced(for: .seconds(3600)), [Holder(Probe()), Holder(Probe())]
+    )
+    show("first", edits, from: documents[0].object)
+    center.post(.number, 1, from: documents[0].object)
+    show("second", edits, from: documents[1].object)
+    documents[1].drop()
+    // What a sweep would do.
+    for orphan in center.dispatcher.registry.withState({ state, _ in state.allRegistrations }) {
+      orphan.cancel()
+    }
+    await center.flush()
+    #expect(log.values == ["first 1"])
+  }
+
+  @Test func postThatRacesAChangeOfSenderIsNotHeardTwice() async {
+    let (heard, sender) = (Log<Int>(), Probe())
+    await race(2) { thread in
+      for value in 0..<5000 {
+        guard thread == 1 else {
+          center.post(.number, value, from: sender)
+          continue
+        }
+        center.observe(.number.unique, from: value.isMultiple(of: 2) ? sender : nil, owner: heard) {
+          $0.add($1)
+        }
+      }
+    }
+    #expect(Set(heard.values).count == heard.values.count)
   }
 
   @Test func postsThatRaceReplacementsAreEachHeardOnceAndInOrder() async {

@@ -65,6 +65,7 @@ extension NotifyCenter {
     dispatcher.registry.write { state, afterUnlock in
       for registration in picked { state.remove(registration, afterUnlock: &afterUnlock) }
     }
+    for registration in picked where registration.isReplaced { registration.cancel() }
   }
 
   private func registrations(

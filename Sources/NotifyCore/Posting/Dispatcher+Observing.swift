@@ -141,6 +141,9 @@ extension Dispatcher {
       }
       if let predecessor, let extras = registration.extras {
         extras.succession = predecessor.extras?.succession
+        if (predecessor.sender != nil) != options.sender.isSome {
+          extras.succession?.spansLists.set(true)
+        }
         if extras.turnstile != nil, let shared = predecessor.extras?.turnstile {
           extras.turnstile = shared
         }

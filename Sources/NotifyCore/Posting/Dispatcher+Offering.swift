@@ -82,7 +82,9 @@ extension Dispatcher {
   ) {
     var sticky: StickyTicket?
     let isAccepted: Bool? = registration.storedExtras.ifSome { extras in
-      guard passesFilter(of: registration, extras, payload, &post) else { return false }
+      guard passesFilter(of: registration, extras, payload, &post),
+        isFirstOfSuccession(extras, &post)
+      else { return false }
       sticky = extras.stickyOrder?.ticket(for: post.options.stickyVersion)
       guard let group = extras.group else { return true }
       pass(payload, from: registration, to: group, sticky, &post)
@@ -111,9 +113,18 @@ extension Dispatcher {
       else { return }
       event = admitted
     }
-    guard group.isActive, let extras = group.extras, passesFilter(of: group, extras, event, &post)
+    guard group.isActive, let extras = group.extras, passesFilter(of: group, extras, event, &post),
+      isFirstOfSuccession(extras, &post)
     else { return }
     call(group, with: event, sticky, &post)
+  }
+
+  @inline(__always)
+  private func isFirstOfSuccession(_ extras: Registration.Extras, _ post: inout Post) -> Bool {
+    guard let succession = extras.succession, succession.spansLists.value else { return true }
+    guard post.successions?.contains(where: { $0 === succession }) != true else { return false }
+    if post.successions?.append(succession) == nil { post.successions = [succession] }
+    return true
   }
 
   /// A dead owner's filter doesn't run.

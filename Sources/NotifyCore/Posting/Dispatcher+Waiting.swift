@@ -29,10 +29,10 @@ extension Dispatcher {
   func flush(blockingUntil deadline: DispatchTime) -> Bool {
     if let wait = beginInnerWait(blockingThread: true) {
       defer { wait.end() }
-      return block(for: wait.mark, until: deadline) { wait.isOver }
+      return block(for: wait.mark, until: deadline, as: wait)
     }
     let mark: WorkTracker.Position = scheduler.beginWait()
-    let isFinished: Bool = block(for: mark, until: deadline, unless: nil)
+    let isFinished: Bool = block(for: mark, until: deadline, as: nil)
     let tidied: DispatchSemaphore = .init(value: 0)
     tidy { tidied.signal() }
     // Background work may yet leave something for the main actor, so that looks again and again.
@@ -76,15 +76,15 @@ extension Dispatcher {
   private func block(
     for mark: WorkTracker.Position,
     until deadline: DispatchTime,
-    unless isOverEarly: (() -> Bool)?
+    as inner: InnerWait?
   ) -> Bool {
     let (work, done): (WorkTracker, DispatchSemaphore) = (scheduler.work, .init(value: 0))
     var lanes: [Lane] = Call.onStack.filter { $0.context.scheduler == ObjectIdentifier(scheduler) }
       .compactMap(\.blockedLane)
     var runLoop: MainRunLoop? = lanes.contains(where: \.isMain) ? nil : MainRunLoop()
     if MainQueue.isCurrent { lanes.append(scheduler.mainLane) }
-    if isOverEarly == nil { work.after(mark) { done.signal() } }
-    guard !lanes.isEmpty || isOverEarly != nil else {
+    if inner == nil { work.after(mark) { done.signal() } }
+    guard !lanes.isEmpty || inner != nil else {
       return done.wait(timeout: deadline) == .success
     }
     while true {
@@ -93,7 +93,8 @@ extension Dispatcher {
           !work.hasFinished(mark) && .now() < deadline
         }
       }
-      if isOverEarly?() ?? work.hasFinished(mark) { return true }
+      if inner?.isOver ?? work.hasFinished(mark) { return true }
+      if let inner, inner.isStalled { return inner.isOver }
       guard .now() < deadline else { return false }
       if runLoop?.canTurn == true, scheduler.mainLane.asyncCount.value > 0 {
         runLoop?.turn()

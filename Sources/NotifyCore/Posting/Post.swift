@@ -33,6 +33,8 @@ struct Post: ~Copyable {
   private var cachedEvent: NotifyEvent?
   /// Whether its `userInfo` has been searched, and found harmless.
   var hasSafeUserInfo: Bool = false
+  /// Those that span lists, and have had this post.
+  var successions: [Succession]?
   private var cachedIsOnMainActor: Bool?
   private var namedTasks: TaskProgress = .notStarted
   private var wildcardTasks: TaskProgress = .notStarted

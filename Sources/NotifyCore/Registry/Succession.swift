@@ -5,9 +5,14 @@
 final class Succession: Sendable {
   /// Points to a successor before its predecessor counts as replaced.
   let latest: AtomicReference<Registration> = .init()
+  /// Set before one that listens to any sender replaces one that doesn't, or the reverse. They are in
+  /// different lists, so a post that races that may find both.
+  let spansLists: AtomicFlag = .init(false)
 }
 
 extension Registration {
+  var hasLostItsSender: Bool { sender?.isGone(for: .center) == true }
+
   /// Whether a call is still to be made. Ask during a use. It may run the successor's filter.
   @inline(__always)
   func stillWants(_ payload: some Sendable, from sender: SenderKey, _ sticky: StickyTicket?) -> Bool
@@ -32,9 +37,10 @@ extension Registration {
     from sender: SenderKey,
     _ sticky: StickyTicket?
   ) -> Bool {
-    while let latest = extras?.succession?.latest.load(), !latest.hasEnded {
+    while let latest = extras?.succession?.latest.load() {
       // A debounced call is most often a save, and the old handler's is for the old document.
-      guard !traits.contains(.debounced) else { return true }
+      guard !traits.contains(.debounced) else { return !latest.hasEnded || latest.hasLostItsSender }
+      guard !latest.hasEnded else { break }
       if let answer = latest.whileInUse({ latest.hears(payload, from: sender, sticky) }) {
         return answer
       }

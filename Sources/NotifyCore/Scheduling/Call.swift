@@ -25,6 +25,7 @@ final class Call: FlaggedObject, @unchecked Sendable {
 
   private static var finishedFlag: UInt64 { 1 }
   private static var cancelledFlag: UInt64 { 2 }
+  private static var leftLaneFlag: UInt64 { 4 }
 
   let registration: Registration
   let context: CallContext
@@ -80,6 +81,14 @@ final class Call: FlaggedObject, @unchecked Sendable {
   /// Whether its task has been cancelled for it.
   var isCancelled: Bool { flags & Self.cancelledFlag != 0 }
 
+  /// The lane that it holds up for as long as it is on a thread's stack.
+  var blockedLane: Lane? { state == .started && flags & Self.leftLaneFlag == 0 ? lane : nil }
+
+  /// Whether finishing it may free an owner or a handler, and so run any `deinit`.
+  var mayFreeOnFinishing: Bool {
+    tether != nil && (timing != nil || !registration.isActive || registration.isReplaced)
+  }
+
   var mailbox: Mailbox? { route?.mailbox }
 
   /// An async call needs none just to be skipped.
@@ -106,6 +115,9 @@ final class Call: FlaggedObject, @unchecked Sendable {
   }
 
   func markCancelled() { _ = insertFlags(Self.cancelledFlag) }
+
+  /// Notes that its task is no longer on the lane's actor.
+  func markLeftLane() { _ = insertFlags(Self.leftLaneFlag) }
 
   /// Before it is queued.
   func redirect(to lane: Lane) { self.lane = lane }

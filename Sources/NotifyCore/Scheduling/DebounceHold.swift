@@ -1,7 +1,7 @@
 /// The one reference by which an object's debounced calls keep it alive, in all centers.
 ///
 /// With steady posts there may always be a call waiting. So after each call it looks whether it is all that
-/// keeps the object. If so it takes no more calls, and lets go after the last. Letting go just to find out
+/// keeps the object. If so it takes no more calls, makes those that wait, and lets go. Letting go just to find out
 /// would lose an edit that came while the one before it was being saved.
 final class DebounceHold: Sendable {
   private struct State {
@@ -50,14 +50,17 @@ final class DebounceHold: Sendable {
       for owner in state.withLock({ $0.owners }) { owner.endSharedHold() }
     }
     var old: State = .init()
+    var lastRoutes: [Route] = []
     state.withLock { state in
       state.callCount -= 1
       if state.callCount == 0 {
         swap(&state, &old)
-      } else if wasMade, isOnlyReference(&state.object) {
-        state.isAbandoned = true
+      } else if wasMade, !state.isAbandoned, isOnlyReference(&state.object) {
+        (state.isAbandoned, lastRoutes) = (true, Array(state.routes.values))
       }
     }
+    // At once, since a weak reference could hand the object out again while it takes no calls.
+    Lane.releaseTimedCalls(of: lastRoutes)
     // Through its record, so that no post takes it for alive on its way to the main actor.
     let hold: Owner.Hold? = old.owners.first(where: \.belongsToMainActor)?.hold(for: .center)
     old.object = nil

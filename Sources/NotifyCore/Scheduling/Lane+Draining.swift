@@ -58,8 +58,12 @@ extension Lane {
         canceller
       )
       // Now that the actor has been let go of, so that a flush finds it free.
+      let handsOver: Bool = isDraining && call?.mayFreeOnFinishing == true
+      if call?.tether != nil { call?.markLeftLane() }
+      // A `deinit` that flushes can't run the line's other calls from here, so another task must.
+      if handsOver { update { $0.endDraining() } }
       call?.finish()
-      guard isDraining else { return }
+      guard isDraining, !handsOver else { return }
     }
     update { $0.endDraining() }
   }

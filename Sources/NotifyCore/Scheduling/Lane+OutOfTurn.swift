@@ -59,9 +59,6 @@ extension Lane {
 }
 
 extension Call {
-  /// The lane that it holds up for as long as it is on a thread's stack.
-  var blockedLane: Lane? { state == .started ? lane : nil }
-
   /// A debounced call is behind no other handler's, since a flush is what brings it into the line.
   func isBehind(_ running: Call) -> Bool {
     Recipient(self) == Recipient(running) || (place > running.place && timing == nil)

@@ -134,8 +134,15 @@ final class Lane: Sendable {
         }
       }
     )
-    for route in overdue where route.lane !== self {
-      concludeInPool(route.lane.change { route.mailbox?.releaseTimedCall(in: &$0) })
+    Self.releaseTimedCalls(of: overdue.filter { $0.lane !== self })
+  }
+
+  static func releaseTimedCalls(of routes: [Route]) {
+    for routes in Dictionary(grouping: routes, by: { ObjectIdentifier($0.lane) }).values {
+      guard let lane = routes.first?.lane else { continue }
+      lane.concludeInPool(
+        lane.change { line in for route in routes { route.mailbox?.releaseTimedCall(in: &line) } }
+      )
     }
   }
 

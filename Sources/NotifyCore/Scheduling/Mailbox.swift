@@ -142,6 +142,17 @@ final class Mailbox: @unchecked Sendable {
     } else {
       while let inherited = call.inheritedWork.popLast() { heir.inheritedWork.append(inherited) }
     }
+    // Posters that have given up must not pile up, so each drop looks at two, and the dropped call ends theirs.
+    for offset in 0..<2 where !heir.inheritedWork.isEmpty {
+      let index: Int = Int(
+        truncatingIfNeeded: (2 * droppedCount.value + Int64(offset))
+          % Int64(heir.inheritedWork.count)
+      )
+      let entry: WorkEntry = heir.inheritedWork[index]
+      guard entry.receipt?.isAwaited == false, entry.count === heir.work?.count else { continue }
+      heir.inheritedWork.swapAt(index, heir.inheritedWork.count - 1)
+      call.inheritedWork.append(heir.inheritedWork.removeLast())
+    }
     guard work.receipt != nil || work.count !== heir.work?.count, work.count.enter() else { return }
     heir.inheritedWork.append(work)
     call.work = WorkEntry(count: work.count)

@@ -423,6 +423,14 @@ final class ReferenceCenter {
     }
     guard call.hasStarted, !owner.isHeldByProgram, owner.runningCalls == 0 else { return }
     owner.isAbandoned = true
+    for call in calls where call.entry.owner === owner && call.deadline != nil {
+      // The pool then frees the owner at a time of its own.
+      if call.entry.lane == .pool { hasRace = true }
+      for other in calls where other.entry === call.entry {
+        placesReached[other.delivery.label]?.insert(.pool)
+      }
+      release(call)
+    }
     // Off the main actor, a hold that another of its handlers has left may pass for the program's.
     if entries.contains(where: { $0.owner === owner && $0.observer.place != .mainActor }),
       here != .mainActor

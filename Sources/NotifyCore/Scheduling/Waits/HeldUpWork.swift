@@ -30,6 +30,11 @@ struct HeldUpWork {
   /// Keeps all those alive, so that no address is reused.
   private var seen: [AnyObject] = []
 
+  /// Whether it takes in the async calls that are not behind an obstacle, but need a lane that it blocks.
+  private let includesStalledCalls: Bool
+
+  init(includesStalledCalls: Bool) { self.includesStalledCalls = includesStalledCalls }
+
   mutating func add(_ obstacles: [Obstacle]) {
     pending = obstacles
     while let obstacle = pending.popLast() {
@@ -48,8 +53,10 @@ struct HeldUpWork {
     // All in one step under the lock, since a dropped call's work passes to another.
     let stalledTasks: [Call] = call.lane.update(thenResting: false) { line in
       var calls: [Call] = [call]
-      if blocksThread, call.state == .started {
-        calls += line.waitingCalls.filter { $0.isBehind(call) }
+      if blocksThread, call.blockedLane != nil {
+        calls += line.waitingCalls.filter {
+          $0.isBehind(call) || (includesStalledCalls && $0.needsTask)
+        }
       }
       for call in calls where call.registration.traits.contains(.async) && call.state != .dropped {
         if let mailbox = call.mailbox, isFirstSearch(of: mailbox) { calls += mailbox.calls }

@@ -36,7 +36,12 @@ final class InnerWait: Sendable {
     return DispatchTime(uptimeNanoseconds: now + min(max((now - start) / 8, 100_000), 50_000_000))
   }
 
-  var isOver: Bool {
+  var isOver: Bool { isAllHeldUp(includesStalledCalls: false) }
+
+  /// For a blocking flush that is not over: whether all that it still covers needs the actor that it blocks.
+  var isStalled: Bool { isAllHeldUp(includesStalledCalls: true) }
+
+  private func isAllHeldUp(includesStalledCalls: Bool) -> Bool {
     // Read first: whatever is then found held up is part of it.
     let remaining: Int = work.remaining(of: mark)
     guard remaining > 0 else { return true }
@@ -49,7 +54,7 @@ final class InnerWait: Sendable {
       return (board.waits.values.map(\.wait), overlapped)
     }
     var (heldUp, waitedFor): (HeldUpWork, [WorkTracker.Position]) = (
-      .init(), [.init(tracker: mark.tracker, index: 0)]
+      .init(includesStalledCalls: includesStalledCalls), [.init(tracker: mark.tracker, index: 0)]
     )
     // A flush of another center joins in if it waits for something that is held up.
     while !others.isEmpty {

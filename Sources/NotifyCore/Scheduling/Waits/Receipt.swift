@@ -27,7 +27,9 @@ final class Receipt: @unchecked Sendable {
 
   /// Nil once the wait is over, or the poster's call has returned, as it may if the poster is a `Task` that
   /// it started.
-  var waitingCall: Call? { failures.isBusy && caller?.isFinished == false ? caller : nil }
+  var waitingCall: Call? { isAwaited && caller?.isFinished == false ? caller : nil }
+
+  var isAwaited: Bool { failures.isBusy }
 
   var holdsUpWaiter: Bool { waitingCall != nil }
 
