@@ -125,7 +125,8 @@ final class Stage: Sendable {
     if isRunning { queues[place]?.resume() } else { queues[place]?.suspend() }
   }
 
-  /// Work may pass from a lane that has yet to be looked at to one that has been.
+  /// Work may pass from a lane that has yet to be looked at to one that has been. A task counts as finished
+  /// before it passes its turn on, so it takes a second look to see where that went.
   private func haveComeToRest(_ places: [Place]) -> Bool {
     func progress() -> [Int] {
       (lanes.values.map(\.lane) + [center.dispatcher.scheduler.mainLane]).map { lane in
@@ -133,7 +134,7 @@ final class Stage: Sendable {
       }
     }
     let before = progress()
-    return places.allSatisfy(hasComeToRest) && progress() == before
+    return (places + places).allSatisfy(hasComeToRest) && progress() == before
   }
 
   private func hasComeToRest(_ place: Place) -> Bool {
