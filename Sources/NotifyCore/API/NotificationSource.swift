@@ -53,8 +53,9 @@ final class NotificationSource: @unchecked Sendable {
   func subscribe(_ subscriber: @escaping (Notification) -> Int) -> DemandSubscription<Posted> {
     // As Foundation's publisher does, a post waits for another thread's call, and then makes its own.
     let lock: NSRecursiveLock = .init()
-    return DemandSubscription(startsAtFirstDemand: false, keeping: 0, serialize: { $0() }) {
-      [self] offer in
+    return DemandSubscription(startsAtFirstDemand: false, keeping: 0) { deliver in
+      deliver()
+    } start: { [self] offer in
       listen { notification in
         // What is not demanded goes at once, and the poster still holds its contents.
         lock.withLock { _ = offer(Posted(notification: notification)) }

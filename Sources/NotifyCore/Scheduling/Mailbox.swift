@@ -144,7 +144,7 @@ final class Mailbox: @unchecked Sendable {
     }
     // Posters that have given up must not pile up, so each drop looks at two, and the dropped call ends theirs.
     for offset in 0..<2 where !heir.inheritedWork.isEmpty {
-      let index: Int = Int(
+      let index: Int = .init(
         truncatingIfNeeded: (2 * droppedCount.value + Int64(offset))
           % Int64(heir.inheritedWork.count)
       )
