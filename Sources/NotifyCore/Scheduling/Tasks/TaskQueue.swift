@@ -1,4 +1,4 @@
-import Dispatch
+import Foundation
 
 /// The runs of one task list, each of which starts when the one before it has finished.
 final class TaskQueue: Sendable {
@@ -7,7 +7,7 @@ final class TaskQueue: Sendable {
   let lane: Lane
   let runs: Baton<TaskRun> = .init(isHeld: false)
   /// Taken by the baton's holder, and by a flush inside a task, which looks at the waiting runs.
-  private let turnChange: Locked<Void> = .init(())
+  private let turnChange: NSLock = .init()
   /// The runs that have not started.
   let backlog: Backlog = .init()
   /// A run is cancelled if this has changed since its post.
@@ -22,7 +22,7 @@ final class TaskQueue: Sendable {
   /// Whether a new post's tasks must wait their turn.
   var isHeldElsewhere: Bool { runs.isHeld && inlineThread.value != ThreadContext.current.id }
 
-  var waitingRuns: [TaskRun] { turnChange.withLock { _ in runs.waiting } }
+  var waitingRuns: [TaskRun] { turnChange.withLock { runs.waiting } }
 
   /// Has other threads' posts wait their turn while `body` runs. False if it is the caller that must.
   func hold(_ body: () -> Void) -> Bool {
@@ -43,7 +43,7 @@ final class TaskQueue: Sendable {
 
   /// For the holder of the baton.
   func startNextRun() -> TaskRun? {
-    guard let run = turnChange.withLock({ _ in runs.next() }) else { return nil }
+    guard let run = turnChange.withLock({ runs.next() }) else { return nil }
     backlog.remove()
     return run
   }
