@@ -3,7 +3,7 @@
 
 /// One name's keeper of one type, and why it is needed.
 struct Keeper {
-  fileprivate let registration: Registration
+  let registration: Registration
   fileprivate var observerCount: Int = 0
   fileprivate var hasValue: Bool = false
 }

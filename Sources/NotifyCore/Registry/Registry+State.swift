@@ -175,6 +175,9 @@ extension Registry {
         channel.topic.uniques.removeAndShrink(versions.identity)
         _ = versions.latest.exchange(nil)
       }
+      if registration.role == .keeper {
+        main.topic.keepers.removeAll { $0.registration === registration }
+      }
       if channel !== main, channel.isEmpty {
         main.topic.senderChannels.removeAndShrink(channel.sender)
         channels.vacate(channel, in: registry.channels)
