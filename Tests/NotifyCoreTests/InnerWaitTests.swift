@@ -188,4 +188,43 @@ import Testing
     await center.flush()
     #expect(log.values == ["flushed false", "saved"])
   }
+
+  @MainActor @Test func flushInAClosedScreensDeinitLeavesOutWhatIsBehindItsLastCall() async {
+    let freed = Gate()
+    let screen = Holder(
+      Probe { _ in
+        flushBlocking()
+        freed.open()
+      }
+    )
+    center.observe(.ping, owner: log) { log, _ in
+      await Task.yield()
+      log.add("pinged")
+    }
+    center.observe(.number.debounced(for: .milliseconds(1)), owner: screen.object) { _, _ in
+      await Task.yield()
+      center.post(.ping)
+    }
+    center.post(.number, 1)
+    screen.drop()
+    await freed.wait()
+    await center.flush()
+    #expect(log.values == ["flushed true", "pinged"])
+  }
+
+  @MainActor @Test func blockingFlushOutlastsAnotherThatIsStalled() async {
+    let mainIsFlushing = DispatchSemaphore(value: 0)
+    center.observe(edits, owner: log) { _, _ in await Task.yield() }
+    center.observe(edits, owner: log) { _, _ in mainIsFlushing.signal() }
+    center.observe(.ping, owner: log) { _, _ in _ = center.flush(blockingUntil: .distantFuture) }
+    center.observe(.ping, owner: log, on: .queue(queue)) { _, _ in
+      mainIsFlushing.wait()
+      flushBlocking()
+    }
+    center.post(.other, 0)
+    blockingOnThread { center.post(.ping) }
+    await drainMainQueue()
+    await center.flush()
+    #expect(log.values == ["flushed true"])
+  }
 }

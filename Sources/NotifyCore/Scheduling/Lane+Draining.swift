@@ -57,9 +57,9 @@ extension Lane {
         at: priority,
         canceller
       )
-      // Now that the actor has been let go of, so that a flush finds it free.
+      // Now that the actor has been let go of, so that a flush finds it free. The main actor's task stays there.
       let handsOver: Bool = isDraining && call?.mayFreeOnFinishing == true
-      if call?.tether != nil { call?.markLeftLane() }
+      if !isMain, call?.tether != nil { call?.markLeftLane() }
       // A `deinit` that flushes can't run the line's other calls from here, so another task must.
       if handsOver { update { $0.endDraining() } }
       call?.finish()

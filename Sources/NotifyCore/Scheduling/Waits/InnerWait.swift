@@ -39,7 +39,17 @@ final class InnerWait: Sendable {
   var isOver: Bool { isAllHeldUp(includesStalledCalls: false) }
 
   /// For a blocking flush that is not over: whether all that it still covers needs the actor that it blocks.
-  var isStalled: Bool { isAllHeldUp(includesStalledCalls: true) }
+  /// What is stalled by other flushes alone goes on when those give up.
+  var isStalled: Bool {
+    ownHeldUpCount(includesStalledCalls: true) > ownHeldUpCount(includesStalledCalls: false)
+      && isAllHeldUp(includesStalledCalls: true)
+  }
+
+  private func ownHeldUpCount(includesStalledCalls: Bool) -> Int {
+    var heldUp: HeldUpWork = .init(includesStalledCalls: includesStalledCalls)
+    heldUp.add(obstacles)
+    return heldUp.counts.count { mark.covers($0.origin) }
+  }
 
   private func isAllHeldUp(includesStalledCalls: Bool) -> Bool {
     // Read first: whatever is then found held up is part of it.
