@@ -51,13 +51,15 @@ extension ThreadContext {
     let depth: Int = counters.depth
     (posts.isBeingDelivered, counters.depth) = (true, 0)
     var length: Int = 0
-    while let next = posts.waiting.popFirst() {
+    while var next = posts.waiting.popFirst() {
       guard length < Self.cycleLength else {
         if counters.nesting != .cut { cutCycle(at: next.key, next.reporter) }
         continue
       }
       let count: Int = posts.waiting.count
       next.post()
+      // The payload's `deinit` may post too.
+      next.post = {}
       if posts.waiting.count > count { length += 1 }
     }
     (posts.isBeingDelivered, counters.depth, counters.nesting) = (false, depth, .free)
