@@ -191,4 +191,30 @@ import TypedObservers
     await onThread(stackSize: smallStack) { center.post(topic, Large(level: 0)) }
     #expect(log.values.count == 100)
   }
+
+  @Test(arguments: [3, 100]) func postFromBeforeANameWasStickyDoesNotBecomeItsLastValue(depth: Int)
+  {
+    center.observe(.number, owner: log) { log, level in
+      guard level == depth else { return center.post(.number, level + 1) }
+      center.post(NotifyTopic<Int>(name: "state"), 1)
+      center.post(.state, 2)
+      center.observe(.state, owner: log) { $0.add($1) }
+    }
+    center.post(.number, 1)
+    #expect(center.lastValue(of: .state) == 2)
+    #expect(log.values.last == 2)
+  }
+
+  @Test func cycleThroughAPayloadsDeinitIsCut() {
+    center.observe(.ping, owner: log) { [center] log, _ in
+      log.add(0)
+      guard log.values.count < 20_000 else { return }
+      center.post(NotifyTopic<Probe>(name: "echo"), Probe { _ in center.post(.ping) })
+    }
+    center.observe(.number, owner: owner) { _, level in
+      level == 100 ? center.post(.ping) : center.post(.number, level + 1)
+    }
+    center.post(.number, 1)
+    #expect(kinds == [.postCycle])
+  }
 }

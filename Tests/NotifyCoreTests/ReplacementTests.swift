@@ -130,36 +130,50 @@ import Testing
     #expect(log.values == ["heard", "freed"])
   }
 
-  @Test func saveOfTheOldDocumentOutlastsTheNewOne() async {
+  @Test(arguments: [false, true]) func saveOfTheOldDocumentOutlastsTheNewOne(isRemoved: Bool) async
+  {
     let (edits, documents) = (
       NotifyTopic.number.debounced(for: .seconds(3600)), [Holder(Probe()), Holder(Probe())]
     )
-    show("first", edits, from: documents[0].object)
-    center.post(.number, 1, from: documents[0].object)
-    show("second", edits, from: documents[1].object)
-    documents[1].drop()
-    // What a sweep would do.
-    for orphan in center.dispatcher.registry.withState({ state, _ in state.allRegistrations }) {
-      orphan.cancel()
-    }
-    await center.flush()
-    #expect(log.values == ["first 1"])
-  }
-
-  @Test func postThatRacesAChangeOfSenderIsNotHeardTwice() async {
-    let (heard, sender) = (Log<Int>(), Probe())
-    await race(2) { thread in
-      for value in 0..<5000 {
-        guard thread == 1 else {
-          center.post(.number, value, from: sender)
-          continue
-        }
-        center.observe(.number.unique, from: value.isMultiple(of: 2) ? sender : nil, owner: heard) {
-          $0.add($1)
-        }
+    let queue = DispatchQueue(label: "test")
+    @discardableResult @Sendable nonisolated func open(_ index: Int) -> ObserverToken {
+      center.observe(edits.unique, from: documents[index].object, owner: log, on: .queue(queue)) {
+        $0.add("document \(index) saved \($1)")
       }
     }
-    #expect(Set(heard.values).count == heard.values.count)
+    queue.suspend()
+    let last = await onThread {
+      open(0)
+      center.post(.number, 1, from: documents[0].object)
+      return open(1)
+    }
+    documents[1].drop()
+    await withCheckedContinuation { swept in
+      center.dispatcher.registry.reclaimer?.tidy { swept.resume() }
+    }
+    if isRemoved { center.removeObserver(log) }
+    queue.resume()
+    await center.flush()
+    #expect(log.values == (isRemoved ? [] : ["document 0 saved 1"]))
+    #expect(last.registration?.isRemoved == true)
+  }
+
+  @Test func postThatRacesAChangeOfSenderIsHeardOnce() async {
+    let (heard, sender, isOver) = (Log<Int>(), Probe(), Log<Bool>())
+    @Sendable nonisolated func observe(from sender: Probe?) {
+      center.observe(.number.unique, from: sender, owner: heard) { $0.add($1) }
+    }
+    await onThread { observe(from: nil) }
+    await race(2) { thread in
+      while thread == 1, isOver.values.isEmpty {
+        for sender in [sender, nil] { observe(from: sender) }
+      }
+      guard thread == 0 else { return }
+      for value in 0..<50_000 { center.post(.number, value, from: sender) }
+      isOver.add(true)
+    }
+    #expect(heard.values.count == 50_000)
+    #expect(Set(heard.values).count == 50_000)
   }
 
   @Test func postsThatRaceReplacementsAreEachHeardOnceAndInOrder() async {

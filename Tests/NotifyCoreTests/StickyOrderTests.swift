@@ -221,4 +221,65 @@ import Testing
     center.post(plain, 1)
     #expect(center.lastValue(of: .state) == 2)
   }
+
+  @Test(arguments: [false, true]) func noPostComesBetweenAReplacementsReplays(
+    isPredecessorInACall: Bool
+  ) async {
+    let older = NotifyTopic<Int>(name: "older", sticky: true)
+    let (entered, proceed) = (Gate(), DispatchSemaphore(value: 0))
+    @Sendable func observe(isReplacement: Bool) {
+      center.observe(.anyOf(older, .state, .ping).unique, owner: log) { log, event in
+        guard let value = event.data as? Int else {
+          entered.open()
+          return proceed.wait()
+        }
+        guard isReplacement else { return }
+        log.add(value)
+        if value == 1 { blockingOnThread { center.post(older, 3) } }
+      }
+    }
+    center.post(older, 1)
+    center.post(.state, 2)
+    observe(isReplacement: false)
+    if isPredecessorInACall {
+      Thread.detachNewThread { center.post(.ping) }
+      await entered.wait()
+    }
+    observe(isReplacement: true)
+    proceed.signal()
+    await center.flush()
+    #expect(log.values == [1, 2, 3])
+  }
+
+  @Test func postOfAPlainMemberStaysBehindAQueuedReplay() async {
+    center.post(.state, 1)
+    let topic = NotifyTopic.anyOf(.state, .number).filter { event in
+      if event.data as? Int == 1 { blockingOnThread { center.post(.number, 2) } }
+      return true
+    }
+    center.observe(topic, owner: log, on: .background) { $0.add($1.data as? Int ?? 0) }
+    await center.flush()
+    #expect(log.values == [1, 2])
+  }
+
+  @MainActor @Test func replayStaysBehindWhatItsPosterQueuedWhileTheObserverWasAdded() async {
+    center.observe(.number, owner: log) { $0.add($1) }
+    func observe(capturing probe: Probe?) {
+      center.observe(.state.unique, owner: log) { log, value in
+        probe?.keep()
+        log.add(value)
+      }
+    }
+    observe(
+      capturing: Probe { [center] _ in
+        blockingOnThread {
+          center.post(.number, 1)
+          center.post(.state, 2)
+        }
+      }
+    )
+    observe(capturing: nil)
+    await center.flush()
+    #expect(log.values == [1, 2])
+  }
 }

@@ -20,7 +20,7 @@ extension Dispatcher {
     let key: TopicKey = .init(name: notification.name.rawValue)
     guard bridge != nil else { return deliver(notification, as: key, reach: .center) }
     let sender: Sender = .init(notification.object)
-    let audience: Audience = .init(of: key, from: [sender.key], in: registry)
+    let audience: Audience = registry.audience(of: key, from: [sender.key])
     postOnBothSides(notification, as: key, to: audience.registrations) { [self] picked in
       let event: NotifyEvent = .init(key, notification: notification, sender: sender)
       asPost(of: event, PostOptions(senderKey: sender.key, isFoundationStyle: true)) {
@@ -35,7 +35,7 @@ extension Dispatcher {
     let notification: Notification = event.notification
     // The encoder may name another object than `from:`, so this post can have two senders.
     let encoded: SenderKey = Sender(notification.object).key
-    let audience: Audience = .init(of: event.key, from: [SenderKey(sender), encoded], in: registry)
+    let audience: Audience = registry.audience(of: event.key, from: [SenderKey(sender), encoded])
     let picked: [Registration] = audience.registrations
       .filter { $0.role != .foundationHandler || [.none, encoded].contains($0.senderKey) }
     asPost(of: event, PostOptions(senderKey: SenderKey(sender), receipt: receipt)) {

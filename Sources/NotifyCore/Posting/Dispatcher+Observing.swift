@@ -47,9 +47,9 @@ extension Dispatcher {
     if lane != nil, buffering.waitingCallLimit != nil { traits.insert(.buffered) }
     if extras.destination.isAwaitedQueue { traits.insert(.awaited) }
     if buffering.debounce != nil { traits.insert(.debounced) }
-    // A lane takes one call at a time anyway, but several replays must reach it together.
+    // A lane takes one call at a time anyway, but no post of one member may overtake the replay of another.
     let isInline: Bool = !traits.contains(.neverInline) && !extras.destination.isMainActor
-    if topic.stickyPartCount > (isInline ? 0 : 1) {
+    if topic.stickyPartCount > 0, isInline || topic.options?.value.members.count ?? 0 > 1 {
       traits.insert(.exclusive)
       if task == nil { extras.turnstile = Turnstile() }
     }
@@ -111,23 +111,29 @@ extension Dispatcher {
     let isInlineOnMainActor: Bool =
       registration.isOnMainActor && !registration.traits.contains(.neverInline)
       && MainQueue.isCurrent
-    let horizon: UInt64? = isInlineOnMainActor ? scheduler.mainLane.horizon : nil
-    func addAndReplay() {
-      add(registration, with: members, to: topic, lifespan, options)
-      replay(to: stickyParts, mainHorizon: horizon)
+    let start: ReplayStart? = isInlineOnMainActor ? beginReplayOnMainActor() : nil
+    var takeTurn: (() -> Void)?
+    add(registration, with: members, to: topic, lifespan, options) {
+      guard !isInlineOnMainActor else { return }
+      takeTurn = registration.extras?.turnstile?.reserve(in: scheduler.work) { [self] isLeft in
+        // That may be a thread of the center's own, which must not free the main actor's owners.
+        let hold: Owner.Hold? = isLeft ? registration.owner?.hold(for: .center) : nil
+        replay(to: stickyParts, from: nil)
+        _fixLifetime(hold)
+      }
     }
-    if isInlineOnMainActor || registration.extras?.turnstile?.hold(addAndReplay) != true {
-      addAndReplay()
-    }
+    if let takeTurn { takeTurn() } else { replay(to: stickyParts, from: start) }
     return token
   }
 
+  /// `beforeListing` runs under the lock, once the registration has what it takes over from a predecessor.
   private func add<Payload>(
     _ registration: Registration,
     with members: [(key: TopicKey, registration: Registration)],
     to topic: NotifyTopic<Payload>,
     _ lifespan: Lifespan,
-    _ options: ObserverOptions
+    _ options: ObserverOptions,
+    beforeListing: () -> Void = {}
   ) {
     let route: Route? = registry.write { state, afterUnlock in
       var replaced: [Registration] = []
@@ -150,6 +156,7 @@ extension Dispatcher {
         afterUnlock.releaseLater(extras.route)
         extras.route = Route.succeeding(predecessor.route, with: registration.route)
       }
+      beforeListing()
       let old: [Registration] = replaced + (predecessor?.extras?.members ?? [])
       for (key, part) in [(topic.key, registration)] + members {
         // In one step where they share a list, so that no post finds both or neither.
@@ -158,6 +165,7 @@ extension Dispatcher {
         }
         state.add(part, replacing: twin, to: key, lifespan, in: registry, afterUnlock: &afterUnlock)
       }
+      if registration.extras?.succession?.spansLists.value == true { registry.noteMove() }
       for old in replaced {
         state.remove(old, old === predecessor ? .succession : .end, afterUnlock: &afterUnlock)
       }

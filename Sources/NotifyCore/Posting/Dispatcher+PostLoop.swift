@@ -12,11 +12,16 @@ extension Dispatcher {
     on thread: ThreadContext
   ) {
     // `options` is a closure so that a plain post never stores them.
+    let moveCount: Int64 = options().senderKey == .none ? 0 : registry.moveCount.value
     guard options().receipt == nil, _fastPath(!includesWildcards(options())),
       _fastPath(options().senderKey == .none)
         || !registry.hasChannel(key, options().senderKey, on: thread)
     else { return deliverMerged(payload, to: key, options(), on: thread) }
     var list: BorrowedList<Registration> = registry.borrowUnfiltered(key, on: thread)
+    guard _fastPath(options().senderKey == .none) || registry.moveCount.value == moveCount else {
+      list.end()
+      return deliverMerged(payload, to: key, options(), on: thread)
+    }
     var wasMainActorFree: Bool = false
     if callPlainHandlers(in: &list, with: payload, &wasMainActorFree, on: thread) {
       list.end()
@@ -66,12 +71,14 @@ extension Dispatcher {
     _ options: PostOptions,
     on thread: ThreadContext
   ) {
-    var lists: MergedCursor<Registration> = registry.borrowMerged(
-      key,
-      options.senderKey,
-      includesWildcards: includesWildcards(options),
-      on: thread
-    )
+    var lists: MergedCursor<Registration> = registry.readMissingNoMove {
+      registry.borrowMerged(
+        key,
+        options.senderKey,
+        includesWildcards: includesWildcards(options),
+        on: thread
+      )
+    }
     deliver(payload, to: key, options, among: &lists, false)
     lists.end()
   }

@@ -1,6 +1,17 @@
 // Keeping a name's last value, and replaying it. A replay is a post of that value to one new observer.
 
 extension Dispatcher {
+  /// When a replay on the main actor counts as posted. That holds for the values that were there by then: a
+  /// newer one must follow what its poster has queued since.
+  struct ReplayStart {
+    fileprivate let version: Int64
+    fileprivate let mainHorizon: UInt64
+  }
+
+  func beginReplayOnMainActor() -> ReplayStart {
+    ReplayStart(version: stickyValues.currentVersion, mainHorizon: scheduler.mainLane.horizon)
+  }
+
   /// Posts through a sticky topic, which makes its name sticky if it wasn't.
   func postSticky<Payload: Sendable>(_ payload: Payload, to key: TopicKey, _ options: PostOptions) {
     guard threads.current.counters.nesting != .cut || threads.current.admitsPost else { return }
@@ -23,7 +34,9 @@ extension Dispatcher {
       if registration.role == .keeper { keep(payload, for: registration, &post) }
       return registration.rank == .max
     }
-    options.stickyVersion = post.options.stickyVersion
+    // With a version, it is passed over by a keeper that comes later, whose value is the newer.
+    options.stickyVersion =
+      post.options.stickyVersion == 0 ? stickyValues.drawVersion() : post.options.stickyVersion
     return post.replacedValue
   }
 
@@ -48,13 +61,14 @@ extension Dispatcher {
   ///
   /// The observer was added before this reads them, and a post stores its value before it reaches any
   /// observer. So each value comes one way or the other, and its version shows if both.
-  func replay(to parts: [(key: TopicKey, registration: Registration)], mainHorizon: UInt64?) {
+  func replay(to parts: [(key: TopicKey, registration: Registration)], from start: ReplayStart?) {
     let values: [(StickyValues.Value, Registration)] = parts.compactMap { part in
       stickyValues.value(of: part.key).map { ($0, part.registration) }
     }
     for (value, part) in values.sorted(by: { $0.0.version < $1.0.version }) {
+      let horizon: UInt64? = start.flatMap { value.version <= $0.version ? $0.mainHorizon : nil }
       asPost(of: value.event, PostOptions(stickyVersion: value.version)) {
-        self.deliver(value.event, to: [part], $0, mainHorizon: mainHorizon)
+        self.deliver(value.event, to: [part], $0, mainHorizon: horizon)
       }
     }
   }

@@ -4,8 +4,7 @@ final class Audience {
   /// In call order.
   let registrations: [Registration]
 
-  /// Those of `key` and of `.all`, for any sender or one of these.
-  init(of key: TopicKey, from senders: Set<SenderKey>, in registry: Registry) {
+  fileprivate init(of key: TopicKey, from senders: Set<SenderKey>, in registry: Registry) {
     var picked: [Registration] = []
     for sender in senders.union([.none]) {
       for key in [key, .all] {
@@ -20,4 +19,11 @@ final class Audience {
   }
 
   deinit { for registration in registrations { registration.endUse() } }
+}
+
+extension Registry {
+  /// The observers of `key` and of `.all`, for any sender or one of these.
+  func audience(of key: TopicKey, from senders: Set<SenderKey>) -> Audience {
+    readMissingNoMove { Audience(of: key, from: senders, in: self) }
+  }
 }

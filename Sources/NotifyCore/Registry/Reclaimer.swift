@@ -184,8 +184,11 @@ final class Reclaimer: @unchecked Sendable {
       return record.isGone(for: .center)
     }
     registry?.withState { state, afterUnlock in
-      for orphan in dead.lazy.flatMap(\.registrations.all) {
-        state.remove(orphan, .sweep, afterUnlock: &afterUnlock)
+      for record in dead {
+        for orphan in record.registrations.all
+        where orphan.owner === record || !orphan.hasInheritedCalls {
+          state.remove(orphan, .sweep, afterUnlock: &afterUnlock)
+        }
       }
       for record in checked { state.owners.removeIfUnused(record) }
     }

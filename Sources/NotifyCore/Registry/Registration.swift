@@ -1,5 +1,7 @@
 /// What the layer above keeps for a registration whose calls may be queued.
 protocol RegistrationRoute: AnyObject, Sendable {
+  /// Whether calls wait or run that a successor would take over.
+  var hasCalls: Bool { get }
   /// The registration has ended, and with it those that it had replaced.
   func observationDidEnd()
   /// A registration that was replaced has been cancelled.

@@ -4,6 +4,19 @@
 // else.
 
 extension Registry {
+  /// Call it between adding a successor to one list, and removing its predecessor from another.
+  func noteMove() { moveCount.add(1) }
+
+  /// For a read of several lists, which could otherwise come too soon for the one and too late for the other.
+  @inline(__always)
+  func readMissingNoMove<Lists: ~Copyable>(_ read: () -> Lists) -> Lists {
+    while true {
+      let count: Int64 = moveCount.value
+      let lists: Lists = read()
+      if _fastPath(moveCount.value == count) { return lists }
+    }
+  }
+
   /// The registrations of `key` that have no sender filter.
   @inline(__always)
   func borrowUnfiltered(_ key: TopicKey, on thread: ThreadContext) -> BorrowedList<Registration> {

@@ -114,12 +114,8 @@ extension Registry {
       if registration.isEndAwaited { awaitedEndCount -= 1 }
       afterUnlock.endUseLater(of: registration)
       guard let extras = registration.extras else { return }
-      // One whose sender is gone has no calls, and nobody has asked to end those of its predecessors.
-      let isUnique: Bool = extras.succession != nil
       if cause != .succession, let route = extras.route {
-        afterUnlock.doLater {
-          if !(isUnique && registration.hasLostItsSender) { route.observationDidEnd() }
-        }
+        afterUnlock.doLater { route.observationDidEnd() }
       }
       if extras.stickyOrder != nil, let channel = registration.channel,
         let registry = channel.registry

@@ -13,6 +13,8 @@ final class Registry: Sendable {
   /// True from a timed sweep until the center is next used.
   let awaitsUse: AtomicFlag = .init(false)
   let hasHadMainActorHandler: AtomicFlag = .init(false)
+  /// How often an observer has been replaced by one in another list.
+  let moveCount: AtomicCounter = .init()
   let bridge: FoundationBridge?
   /// Nil for a list with no center, whose observers only its own callers may look at.
   let reclaimer: Reclaimer?
@@ -103,7 +105,8 @@ final class Registry: Sendable {
 
 extension Registration {
   fileprivate var hasDeadOwnerOrSender: Bool {
-    owner?.isGone(for: .caller) == true || sender?.isGone(for: .caller) == true
+    owner?.isGone(for: .caller) == true
+      || (sender?.isGone(for: .caller) == true && !hasInheritedCalls)
   }
 }
 

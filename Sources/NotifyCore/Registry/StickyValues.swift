@@ -39,6 +39,12 @@ final class StickyValues: Sendable {
   private let writer: Locked<ConcurrentTable<Entry>.Writer> = .init(.init())
   private let clock: AtomicCounter = .init()
 
+  /// No value has a greater version.
+  var currentVersion: Int64 { clock.value }
+
+  /// Gives a post that is not kept its place among those that are.
+  func drawVersion() -> Int64 { clock.add(1) }
+
   func value(of key: TopicKey) -> Value? { entry(key)?.value.load() }
 
   /// Stores `event`, and returns the new value and the one it replaces.

@@ -11,7 +11,16 @@ final class Succession: Sendable {
 }
 
 extension Registration {
-  var hasLostItsSender: Bool { sender?.isGone(for: .center) == true }
+  /// For one whose sender is gone: whether its predecessors' calls wait. It stays until they are made, so that
+  /// a removal still finds them.
+  var hasInheritedCalls: Bool {
+    // Under the registry's lock, the use of one that is not removed can't be the last.
+    guard !isRemoved else { return false }
+    return whileInUse {
+      let whole: Extras? = (extras?.group ?? self).extras
+      return whole?.succession != nil && whole?.route?.hasCalls == true
+    } == true
+  }
 
   /// Whether a call is still to be made. Ask during a use. It may run the successor's filter.
   @inline(__always)
@@ -39,7 +48,7 @@ extension Registration {
   ) -> Bool {
     while let latest = extras?.succession?.latest.load() {
       // A debounced call is most often a save, and the old handler's is for the old document.
-      guard !traits.contains(.debounced) else { return !latest.hasEnded || latest.hasLostItsSender }
+      guard !traits.contains(.debounced) else { return !latest.hasEnded }
       guard !latest.hasEnded else { break }
       if let answer = latest.whileInUse({ latest.hears(payload, from: sender, sticky) }) {
         return answer

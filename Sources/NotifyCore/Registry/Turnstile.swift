@@ -35,9 +35,38 @@ final class Turnstile: Sendable {
     return true
   }
 
+  /// Puts `perform` ahead of other threads' later deliveries. It calls nothing, so a lock may be held. Call
+  /// the result on the same thread, with none. `perform` is told whether it was left to another thread.
+  func reserve(
+    in tracker: WorkTracker,
+    for perform: @escaping (_ isLeft: Bool) -> Void
+  ) -> () -> Void {
+    let thread: ThreadContext = .current
+    let isNested: Bool = holder.value == thread.id
+    guard isNested || count.update({ $0 == 0 ? 1 : nil }) else {
+      if add(tracker.enter(), sticky: nil, { perform(true) }) { catchUpInPool() }
+      return {}
+    }
+    guard !isNested else { return { perform(false) } }
+    beginDelivery(on: thread)
+    return { [self] in
+      perform(false)
+      if endDelivery(on: thread) { catchUp() }
+    }
+  }
+
   /// Has the holder call `perform`, or calls it if the holder has gone. With `sticky`, a newer value may
   /// take its place.
   func leave(_ work: WorkCount, sticky: StickyTicket?, _ perform: @escaping () -> Void) {
+    if add(work, sticky: sticky, perform) { catchUp() }
+  }
+
+  /// Returns whether the holder has gone, and so the caller must see to it.
+  private func add(
+    _ work: WorkCount,
+    sticky: StickyTicket?,
+    _ perform: @escaping () -> Void
+  ) -> Bool {
     var new: Delivery = .init(work: work, sticky: sticky, perform: perform)
     let skipped: Delivery? = left.withLock { left in
       defer { left.append(new) }
@@ -51,8 +80,8 @@ final class Turnstile: Sendable {
       swap(&old.work, &new.work)
       return old
     }
-    if let skipped { return skipped.work.leave() }
-    if count.add(1) == 1 { catchUp() }
+    skipped?.work.leave()
+    return skipped == nil && count.add(1) == 1
   }
 
   private func beginDelivery(on thread: ThreadContext) {
@@ -75,8 +104,10 @@ final class Turnstile: Sendable {
       performFirst()?.leave()
       guard endDelivery(on: .current) else { return }
     }
-    DispatchQueue.global().async { self.catchUp() }
+    catchUpInPool()
   }
+
+  private func catchUpInPool() { DispatchQueue.global().async { self.catchUp() } }
 
   /// The delivery has been released when this returns its work.
   @inline(never)

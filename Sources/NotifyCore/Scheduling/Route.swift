@@ -46,6 +46,11 @@ final class Route: RegistrationRoute {
   /// Whether a call may be held back or replaced, and so needs more than a place in line.
   var mayHoldBack: Bool { mailbox.map { $0.isAsync || buffering.waitingCallLimit != nil } ?? false }
 
+  var hasCalls: Bool {
+    lane.update(thenResting: false) { _ in mailbox?.isEmpty == false }
+      || earlier.contains(where: \.hasCalls)
+  }
+
   func observationDidEnd() { forEachMailbox { $0.dismissEndedCalls(in: $1, endingAll: true) } }
 
   func predecessorDidEnd() { forEachMailbox { $0.dismissEndedCalls(in: $1, endingAll: false) } }
@@ -75,8 +80,6 @@ final class Route: RegistrationRoute {
   private var withoutEarlier: Route {
     Route(to: lane, isOwnLane: isOwnLane, through: mailbox, buffering, hold: nil)
   }
-
-  private var hasCalls: Bool { lane.update(thenResting: false) { _ in mailbox?.isEmpty == false } }
 
   private func forEachMailbox(_ body: (Lane, Mailbox) -> Void) {
     for route in earlier + [self] {
