@@ -224,7 +224,7 @@ import Testing
 
   @Test(arguments: [false, true]) func noPostComesBetweenAReplacementsReplays(
     isPredecessorInACall: Bool
-  ) async {
+  ) async throws {
     let older = NotifyTopic<Int>(name: "older", sticky: true)
     let (entered, proceed) = (Gate(), DispatchSemaphore(value: 0))
     @Sendable func observe(isReplacement: Bool) {
@@ -247,7 +247,7 @@ import Testing
     }
     observe(isReplacement: true)
     proceed.signal()
-    await center.flush()
+    try await center.waitUntilIdle()
     #expect(log.values == [1, 2, 3])
   }
 
