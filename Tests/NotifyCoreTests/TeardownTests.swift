@@ -23,6 +23,8 @@ import Testing
       #expect(registrations.count { $0.role == .keeper } == 2)
       withExtendedLifetime(center) {}
     }
+    // A thread keeps one small table, with its emptied channels, until it moves on to another.
+    ThreadContext.current.endStandingLoan()
     #expect(records.count { $0.object != nil } == 0)
     withExtendedLifetime((owner, sender)) {}
   }
