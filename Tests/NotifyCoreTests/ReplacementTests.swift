@@ -100,8 +100,11 @@ import Testing
     #expect(log.values == ["old 1"])
   }
 
-  @Test(arguments: [false, true])
-  func endingTheObservationDropsTheOldCallsAndFreesTheirHandler(throughOldToken: Bool) async {
+  @Test(arguments: [false, true], [false, true])
+  func endingTheObservationDropsTheOldCallsAndFreesTheirHandler(
+    throughOldToken: Bool,
+    byRemoving: Bool
+  ) async {
     let tokens = (0..<2).map { round in
       defer { if round == 0 { blockingOnThread { center.post(.number, 1) } } }
       return center.observe(.number.unique, owner: cell) {
@@ -111,7 +114,8 @@ import Testing
       }
     }
     #expect(log.values.isEmpty)
-    center.removeObserver(tokens[throughOldToken ? 0 : 1])
+    let token = tokens[throughOldToken ? 0 : 1]
+    if byRemoving { center.removeObserver(token) } else { token.cancel() }
     #expect(Set(log.take()) == (throughOldToken ? ["freed 0"] : ["freed 0", "freed 1"]))
     #expect(tokens[1].isActive == throughOldToken)
     await center.flush()
