@@ -85,6 +85,20 @@ import TypedObservers
     #expect(diagnostics.values.map(\.topicName) == ["number", "number"])
   }
 
+  @Test(arguments: [false, true]) func postThatACutCycleRefusesIsNotKept(isSticky: Bool) async {
+    center.post(.state, 0)
+    center.addObserver(owner, for: Probe.self)
+    @Sendable func cycle() {
+      center.notify(Probe.self) { _ in
+        cycle()
+        center.post(NotifyTopic(name: "state", sticky: isSticky), 1)
+      }
+    }
+    await onThread(stackSize: smallStack, cycle)
+    #expect(kinds == [.postCycle])
+    #expect(center.lastValue(of: .state) == 0)
+  }
+
   @Test func manyPostsAfterALongChainAreNoCycle() {
     let rows = center.record(.other)
     center.observe(.number, owner: owner) { _, level in
