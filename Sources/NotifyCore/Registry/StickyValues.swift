@@ -42,7 +42,7 @@ final class StickyValues: Sendable {
   /// No value has a greater version.
   var currentVersion: Int64 { clock.value }
 
-  /// Gives a post that is not kept its place among those that are.
+  /// Gives a post its place among the sticky values, whether it is kept or not.
   func drawVersion() -> Int64 { clock.add(1) }
 
   func value(of key: TopicKey) -> Value? { entry(key)?.value.load() }
@@ -55,7 +55,7 @@ final class StickyValues: Sendable {
         continue
       }
       // The version is drawn after `old` was read, so it is the greater if the swap succeeds.
-      let new: Value = .init(event, type: type, version: clock.add(1), after: old)
+      let new: Value = .init(event, type: type, version: drawVersion(), after: old)
       if entry.value.replace(old, with: new) { return (new, old) }
     }
   }
@@ -77,7 +77,7 @@ final class StickyValues: Sendable {
     writer.withLock { writer in
       let entry: Entry = writer.occupy(entry(event.key), in: table) { Entry(event.key) }
       guard entry.value.isEmpty else { return nil }
-      let first: Value = .init(event, type: type, version: clock.add(1), after: nil)
+      let first: Value = .init(event, type: type, version: drawVersion(), after: nil)
       _ = entry.value.exchange(first)
       return first
     }
