@@ -98,6 +98,8 @@ enum Step: Sendable {
   case add(Observer)
   case post(Post)
   case postFromAnotherThread(Post)
+  /// Takes these steps inside so many levels of posts.
+  case nested(depth: Int, [Step])
 
   case cancel(observer: Int)
   case dropToken(observer: Int)

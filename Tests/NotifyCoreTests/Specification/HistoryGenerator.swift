@@ -34,7 +34,7 @@ struct HistoryGenerator {
   }
 
   private mutating func step() -> Step {
-    switch number(below: 40) {
+    switch number(below: 42) {
     case 0..<5: .add(observer())
     case 5..<14: .post(post())
     case 14..<20: .postFromAnotherThread(post())
@@ -61,6 +61,8 @@ struct HistoryGenerator {
         .release(.actor(number(below: 2))),
       ])
     case 36: .removeTask(pick(["a", "b", "c"]), topic: number(below: topicCount))
+    case 37..<39:
+      .nested(depth: pick([62, 63, 64, 64]), (0...number(below: 5)).map { _ in reaction() })
     default: ending()
     }
   }

@@ -54,6 +54,7 @@ import Testing
       #expect(text.contains(word))
     }
     #expect(Set(scripts.flatMap(\.expectations).flatMap(\.innerFlushes)) == [true, false, nil])
+    #expect(scripts.count { $0.putOffCount > 1 } > 25)
     #expect(scripts.contains { $0.expectations.contains { !$0.unfinishedWaits.isEmpty } })
   }
 

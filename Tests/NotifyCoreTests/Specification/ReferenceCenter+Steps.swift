@@ -16,6 +16,7 @@ struct Script {
   /// What each `postAndWait` reports, and what each stream has kept.
   var results: Transcript = [:]
   var placesReached: [Label: Set<Place>] = [:]
+  var putOffCount = 0
 }
 
 extension ReferenceCenter {
@@ -60,12 +61,17 @@ extension ReferenceCenter {
     }
     for (index, step) in history.enumerated() {
       // Longer lines show nothing new, and are slow to play.
-      if case .post = step, center.calls.count > 30 { continue }
-      if case .postFromAnotherThread = step, center.calls.count > 30 { continue }
-      play(step)
+      switch step {
+      case .post, .postFromAnotherThread, .nested: if center.calls.count <= 30 { play(step) }
+      default: play(step)
+      }
       if center.hasRace { return Self.play(Array(history[..<index] + history[(index + 1)...])) }
     }
     while !center.calls.isEmpty {
+      // Each step looks at every flush that a handler has begun, so a hundred would take minutes.
+      if center.innerFlushes.count > 60 {
+        return Self.play(history.dropLast(history.count / 4 + 1))
+      }
       play(.advanceClock(milliseconds: 1000))
       for place in heldPlaces + [.pool] { [.run(place), .finish(place)].forEach(play) }
     }
@@ -79,7 +85,7 @@ extension ReferenceCenter {
       let kept = entry.observer.isDebounced ? .max : entry.capacity ?? .max
       script.results["stream #\(entry.observer.id)"] = entry.unread.suffix(kept).map(\.description)
     }
-    script.placesReached = center.placesReached
+    (script.placesReached, script.putOffCount) = (center.placesReached, center.nesting.putOffCount)
     return script
   }
 
@@ -94,6 +100,8 @@ extension ReferenceCenter {
       here = nil
       self.post(post, label.causing(post))
       here = .mainActor
+    case .nested(let depth, let steps):
+      nest(depth) { for step in steps { take(step, after: label) } }
     case .cancel(let id):
       end {
         $0.hasToken && $0.observer.id == id
@@ -177,7 +185,14 @@ extension ReferenceCenter {
       let newcomer = firstInLine { call in
         call.entry.lane == place && !before.contains { $0 === call }
       }
-      if place != .pool, let newcomer, before.contains(where: { $0.place > newcomer.place }) {
+      // An async handler's calls come into line one after another, with no need of the pool.
+      let rivals =
+        before
+        + calls.filter { call in
+          call.entry.observer.isAsync && call.entry.observer.taskName == nil && call.deadline == nil
+            && before.contains { $0.entry.mailbox === call.entry.mailbox }
+        }
+      if place != .pool, let newcomer, rivals.contains(where: { $0.place > newcomer.place }) {
         hasRace = true
       }
     } while startFirst(where: { $0.entry.lane == place })
@@ -194,6 +209,7 @@ extension ReferenceCenter {
 
 extension Step {
   fileprivate var addsDebouncedObserver: Bool {
+    if case .nested(_, let steps) = self { return steps.contains(where: \.addsDebouncedObserver) }
     guard case .add(let observer) = self else { return false }
     return observer.isDebounced || observer.reactions.contains(where: \.addsDebouncedObserver)
   }

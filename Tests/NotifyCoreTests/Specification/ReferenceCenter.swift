@@ -120,6 +120,7 @@ final class ReferenceCenter {
   var calls: [Call] = []
   var lastValues: [Int: (label: Label, version: Int)] = [:]
   var innerFlushes: [InnerFlush] = []
+  var nesting = Nesting()
   var now = 0
   /// Where the program is, or nil on a thread of its own.
   var here: Place? = .mainActor
@@ -173,7 +174,11 @@ final class ReferenceCenter {
       hasRace = true
     }
     for (topic, last) in values.sorted(by: { $0.value.version < $1.value.version }) {
-      offer(Delivery(last.label, topic: topic, version: last.version), to: entry)
+      asPost { [self] in
+        // Replaced while its replay was put off, it gets that only if its handler has not been freed yet.
+        if entry.heir != nil { hasRace = true }
+        offer(Delivery(last.label, topic: topic, version: last.version), to: entry)
+      }
     }
   }
 
@@ -213,6 +218,10 @@ final class ReferenceCenter {
       if call.delivery.isPosting, entry.observer.taskName != nil, entry.lane == .pool {
         hasRace = true
       }
+      // Nor a replaced call, by the time that a replay spends its successor.
+      if !entry.hasToken, call.entry !== entry, call.entry.lane == .pool, isInLine(call) {
+        hasRace = true
+      }
       call.deadline = nil
       if call.hasStarted { cancel(call) } else { letGo(call) }
     }
@@ -249,7 +258,7 @@ final class ReferenceCenter {
 
   // MARK: Posting
 
-  /// A post goes to those who were there when it began, by priority and then by age.
+  /// A post that is put off is stored at once, and has its place among sticky values even if it is not kept.
   @discardableResult
   func post(_ post: Post, _ label: Label) -> Delivery {
     let isKept = post.way == .sticky || (post.way != .notify && isSticky(post.topic))
@@ -257,7 +266,7 @@ final class ReferenceCenter {
       label,
       topic: post.topic,
       isFoundationStyle: post.way == .foundationStyle,
-      version: isKept ? next() : 0
+      version: isKept || (post.way != .notify && nesting.isPuttingOff) ? next() : 0
     )
     delivery.sender = post.sender.map(sender)
     if isKept {
@@ -265,20 +274,43 @@ final class ReferenceCenter {
       // It goes with the post that replaces it, wherever that is made.
       placesReached[label, default: []].insert(.pool)
     }
+    if post.way == .notify {
+      nest(1) { deliver(delivery, to: audience(of: post, delivery)) }
+    } else {
+      let first = audience(of: post, delivery)
+      // In a bridged center, a Foundation post counts only if it is heard, and may keep its first audience.
+      if delivery.isFoundationStyle, nesting.isPuttingOff, first.isEmpty { hasRace = true }
+      asPost { [self] in
+        let audience = audience(of: post, delivery)
+        if delivery.isFoundationStyle,
+          audience.contains(where: { new in !first.contains { $0 === new } })
+        {
+          hasRace = true
+        }
+        deliver(delivery, to: audience)
+      }
+    }
+    note("posted \(label)")
+    return delivery
+  }
+
+  /// Those who are there when a delivery begins, by priority and then by age.
+  private func audience(of post: Post, _ delivery: Delivery) -> [Entry] {
     let topics: [Observer.Topic] =
       post.way == .notify
       ? [.aProtocol] : [.one(post.topic), .all] + (post.topic < 2 ? [.anyOf] : [])
-    let audience =
+    return
       entries
       .filter {
         $0.isListed && topics.contains($0.observer.topic)
-          && ($0.sender == nil || $0.sender === post.sender.map(sender))
+          && ($0.sender == nil || $0.sender === delivery.sender)
       }
       .sorted { ($1.observer.priority, $0.number) < ($0.observer.priority, $1.number) }
+  }
+
+  private func deliver(_ delivery: Delivery, to audience: [Entry]) {
     for entry in audience { offer(delivery, to: entry.current) }
     delivery.isPosting = false
-    note("posted \(label)")
-    return delivery
   }
 
   /// A name with a last value or a sticky observer keeps each post, however it is made.
@@ -338,6 +370,12 @@ final class ReferenceCenter {
     while startFirst(where: {
       $0.entry.mailbox === entry.mailbox && !$0.entry.hasEnded && $0.place <= last
     }) {}
+    // The pool may or may not pass the list's turn back in time for more of these.
+    if let list = list(of: entry),
+      firstInLine(where: { $0.entry.lane == .pool && self.list(of: $0.entry) == list }) != nil
+    {
+      hasRace = true
+    }
     return true
   }
 
@@ -424,12 +462,13 @@ final class ReferenceCenter {
     guard call.hasStarted, !owner.isHeldByProgram, owner.runningCalls == 0 else { return }
     owner.isAbandoned = true
     for call in calls where call.entry.owner === owner && call.deadline != nil {
-      // The pool then frees the owner at a time of its own.
-      if call.entry.lane == .pool { hasRace = true }
       for other in calls where other.entry === call.entry {
         placesReached[other.delivery.label]?.insert(.pool)
       }
+      let count = calls.count
       release(call)
+      // The pool makes that call, or drops the one that it replaces, and frees the owner at a time of its own.
+      if call.entry.lane == .pool || calls.count < count { hasRace = true }
     }
     // Off the main actor, a hold that another of its handlers has left may pass for the program's.
     if entries.contains(where: { $0.owner === owner && $0.observer.place != .mainActor }),
@@ -506,12 +545,14 @@ final class ReferenceCenter {
     }
     task = entry.observer.isAsync ? call : here == entry.lane ? task : nil
     (call.hasStarted, here) = (true, entry.lane)
+    // A queued call counts as outermost, unless the post that runs it has put off some already.
+    let isOutermost = !nesting.hasPutOffPosts
     let isClaimed = entry.observer.isOnce && entry.capacity == nil
     if !isSkipped, isClaimed ? !entry.hasEnded : entry.isActive,
       self.isWanted(call.delivery, by: entry), begin(entry, call.delivery)
     {
       if entry.observer.flushes { beginInnerFlush(by: call) }
-      if entry.observer.body != .suspending { finish(call) }
+      if entry.observer.body != .suspending { finish(call, isOutermost: isOutermost) }
     } else {
       remove(call)
     }
@@ -519,12 +560,13 @@ final class ReferenceCenter {
     return true
   }
 
-  func finish(_ call: Call) {
+  func finish(_ call: Call, isOutermost: Bool = false) {
     if call.entry.observer.body == .suspending {
       let outcome = call.isCancelled ? "was cancelled" : "finished"
       note("#\(call.entry.observer.id) \(outcome)", at: call.entry)
     }
     conclude(call.entry, call.delivery)
+    if isOutermost { deliverPutOffPosts() }
     for delivery in call.replaced {
       delivery.handledCount += 1
       if call.entry.observer.throwsError { delivery.failureCount += 1 }
