@@ -23,6 +23,9 @@ final class Stage: Sendable {
   private let queues: [Place: DispatchQueue]
   private let lanes = Log<(place: Place, lane: Lane)>()
   private let asyncCalls = Log<Call>()
+  private let mailboxes = Log<(lane: Lane, mailbox: Mailbox)>()
+  /// Those that were in the mailboxes when the pool last came to rest.
+  private let waitingCalls = Log<Call>()
   private let suspensions = Locked<[Suspension]>([])
   private static let placeKey = DispatchSpecificKey<Place?>()
 
@@ -53,14 +56,20 @@ final class Stage: Sendable {
 
   /// Call it after adding an observer. Only its token still leads to a `once` that a replay has spent.
   func noteNewLane(at place: Place, _ token: ObserverToken?) {
-    func lane(of registration: Registration) -> Lane? {
-      registration.whileInUse { registration.route?.lane } ?? nil
+    func route(of registration: Registration) -> Route? {
+      registration.whileInUse { registration.route } ?? nil
     }
     let listed = center.dispatcher.registry.withState { state, _ in state.allRegistrations }
     let registrations = listed + [token?.registration].compactMap { $0 }
-    for lane in registrations.compactMap(lane)
-    where !lane.isMain && !lanes.values.contains(where: { $0.lane === lane }) {
-      lanes.add((place == .postingThread ? .pool : place, lane))
+    for route in registrations.compactMap(route) {
+      let lane = route.lane
+      if !lane.isMain, !lanes.values.contains(where: { $0.lane === lane }) {
+        lanes.add((place == .postingThread ? .pool : place, lane))
+      }
+      if let mailbox = route.mailbox, !mailboxes.values.contains(where: { $0.mailbox === mailbox })
+      {
+        mailboxes.add((lane, mailbox))
+      }
     }
   }
 
@@ -98,13 +107,23 @@ final class Stage: Sendable {
     settlePool()
   }
 
-  func settlePool() { wait(for: "the pool") { haveComeToRest([.pool]) } }
+  func settlePool() {
+    // What a timer or a flush drops is let go in the pool, and keeps its owner until then.
+    for call in waitingCalls.take()
+    where call.lane.update(thenResting: false, { _ in call.state == .dropped }) {
+      wait(for: "a dropped call") { call.isFinished }
+    }
+    wait(for: "the pool") { haveComeToRest([.pool]) }
+    for (lane, mailbox) in mailboxes.values {
+      lane.update(thenResting: false) { _ in mailbox.calls }.forEach(waitingCalls.add)
+    }
+  }
 
   /// Lets everything run from now on.
   func open() {
     for place in ReferenceCenter.heldPlaces { setRunning(true, place) }
     for place in ReferenceCenter.heldPlaces + [.pool] { while resumeFirst(at: place) {} }
-    (_, _) = (asyncCalls.take(), lanes.take())
+    _ = (asyncCalls.take(), lanes.take(), mailboxes.take(), waitingCalls.take())
   }
 
   func wait(for what: String, until isDone: () -> Bool) {
