@@ -277,14 +277,13 @@ final class ReferenceCenter {
     if post.way == .notify {
       nest(1) { deliver(delivery, to: audience(of: post, delivery)) }
     } else {
-      let first = audience(of: post, delivery)
       // In a bridged center, a Foundation post counts only if it is heard, and may keep its first audience.
-      if delivery.isFoundationStyle, nesting.isPuttingOff, first.isEmpty { hasRace = true }
+      let first =
+        delivery.isFoundationStyle && nesting.isPuttingOff ? audience(of: post, delivery) : nil
+      if first?.isEmpty == true { hasRace = true }
       asPost { [self] in
         let audience = audience(of: post, delivery)
-        if delivery.isFoundationStyle,
-          audience.contains(where: { new in !first.contains { $0 === new } })
-        {
+        if let first, audience.contains(where: { new in !first.contains { $0 === new } }) {
           hasRace = true
         }
         deliver(delivery, to: audience)
