@@ -53,12 +53,10 @@ import TypedObservers
   @Test func postThatIsPutOffKeepsItsSenderUnlessThatIsInItsDeinit() async {
     let (events, freed) = (Log<Bool>(), Log<String>())
     center.observe("other", owner: events) { $0.add($1.sender != nil) }
-    center.observe(.number, owner: owner) { _, level in
-      guard level == 100 else { return center.post(.number, level + 1) }
+    center.nest(100) {
       center.post(.other, 0, from: Probe("sender", log: freed))
       _ = Probe { center.post(.other, 0, from: $0) }
     }
-    center.post(.number, 1)
     #expect(events.values == [true, false])
     #expect(freed.values == ["sender"])
   }
@@ -112,14 +110,12 @@ import TypedObservers
 
   @Test func valueOfAPostThatIsPutOffIsStoredAtOnce() {
     let heard = center.record(.state)
-    center.observe(.number, owner: log) { log, level in
-      guard level == 100 else { return center.post(.number, level + 1) }
+    center.nest(100) {
       center.post(.state, 1)
       log.add(center.lastValue(of: .state) ?? 0)
       center.post(NotifyTopic(name: "state"), 2)
       log.add(center.removeLastValue(of: .state) ?? 0)
     }
-    center.post(.number, 1)
     #expect(log.values == [1, 2] && heard.values == [1, 2])
     #expect(center.lastValue(of: .state) == nil)
   }
@@ -208,13 +204,11 @@ import TypedObservers
 
   @Test(arguments: [3, 100]) func postFromBeforeANameWasStickyDoesNotBecomeItsLastValue(depth: Int)
   {
-    center.observe(.number, owner: log) { log, level in
-      guard level == depth else { return center.post(.number, level + 1) }
+    center.nest(depth) {
       center.post(NotifyTopic<Int>(name: "state"), 1)
       center.post(.state, 2)
       center.observe(.state, owner: log) { $0.add($1) }
     }
-    center.post(.number, 1)
     #expect(center.lastValue(of: .state) == 2)
     #expect(log.values.last == 2)
   }
@@ -225,10 +219,7 @@ import TypedObservers
       guard log.values.count < 20_000 else { return }
       center.post(NotifyTopic<Probe>(name: "echo"), Probe { _ in center.post(.ping) })
     }
-    center.observe(.number, owner: owner) { _, level in
-      level == 100 ? center.post(.ping) : center.post(.number, level + 1)
-    }
-    center.post(.number, 1)
+    center.nest(100) { center.post(.ping) }
     #expect(kinds == [.postCycle])
   }
 }

@@ -52,6 +52,15 @@ extension NotifyCenter {
   /// Collects this center's diagnostics, for as long as the result lives.
   package func collectDiagnostics() -> Log<Diagnostic> { collect(.diagnostics) }
 
+  /// Runs `body` inside so many levels of posts to `.number`.
+  package func nest(_ depth: Int, _ body: @escaping @Sendable () -> Void) {
+    let token: ObserverToken = observe(.number, on: .postingThread) { level in
+      level == depth ? body() : self.post(.number, level + 1)
+    }
+    post(.number, 1)
+    token.cancel()
+  }
+
   /// Collects the posts to `topic`, for as long as the result lives.
   package func collect<Payload>(
     _ topic: NotifyTopic<Payload>,

@@ -131,7 +131,8 @@ final class RealCenter: @unchecked Sendable {
       }
       posted.block()
     case .nested(let depth, let steps):
-      nest(depth) { for step in steps { self.take(step, after: label) } }
+      // A thread's posts to all centers count, so those of another keep the history's own apart.
+      NotifyCenter().nest(depth) { for step in steps { self.take(step, after: label) } }
     case .cancel(let id): for token in tokens[id] ?? [] { token.cancel() }
     case .dropToken(let id): if ownerless.contains(id) { _ = tokens.removeValue(forKey: id) }
     case .removeObserver(.screen(let number)): screens[number].map(center.removeObserver)
@@ -177,16 +178,6 @@ final class RealCenter: @unchecked Sendable {
 
   func parcel(_ label: Label, isKept: Bool) -> Parcel {
     Parcel(label, track(Fate(name: "payload \(label)", label: isKept ? nil : label)))
-  }
-
-  /// A thread's posts to all centers count, so those of another keep the history's own apart.
-  private func nest(_ depth: Int, _ body: @escaping @Sendable () -> Void) {
-    let other = NotifyCenter()
-    let token = other.observe(.number, on: .postingThread) { level in
-      level == depth ? body() : other.post(.number, level + 1)
-    }
-    other.post(.number, 1)
-    token.cancel()
   }
 
   private func post(_ post: Post, _ label: Label) {
