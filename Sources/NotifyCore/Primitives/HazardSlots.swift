@@ -72,6 +72,26 @@ struct HazardRecord {
   }
 }
 
+/// How a reader gives up the reference that a writer took for it.
+///
+/// The reference count and a fence are what order its reads before the object's next use. ThreadSanitizer sees
+/// neither, so both sides also pass through a word that it does see.
+enum SettledLoan {
+  private static let endCount: AtomicWord = .allocate(0)
+
+  @inline(never)
+  static func end(of object: Unmanaged<AnyObject>) {
+    _ = endCount.add(1)
+    object.release()
+  }
+
+  /// Call it on finding that an object's readers have all released it.
+  static func orderAfterEnds() {
+    AtomicWord.acquiringFence()
+    _ = endCount.load()
+  }
+}
+
 /// The records of 64 threads, behind a header. Each has a cache line to itself.
 private struct HazardPage: @unchecked Sendable {
   static let first: HazardPage = allocate()

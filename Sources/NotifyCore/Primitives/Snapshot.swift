@@ -74,7 +74,10 @@ final class Snapshot {
 
   init(buffer: NodeBuffer) { self.buffer = buffer }
 
-  deinit { for element in keptInUse { element.endUse() } }
+  deinit {
+    SettledLoan.orderAfterEnds()
+    for element in keptInUse { element.endUse() }
+  }
 }
 
 /// A position in a snapshot, valid while the snapshot is alive.

@@ -113,7 +113,7 @@ struct ThreadContext: Equatable {
   func endStandingLoan() {
     guard let object = Unmanaged<AnyObject>(word: standingLoan) else { return }
     standingLoan = 0
-    if hazards[HazardRecord.standingSlot].exchange(0) == 0 { object.release() }
+    if hazards[HazardRecord.standingSlot].exchange(0) == 0 { SettledLoan.end(of: object) }
   }
 
   @inline(never)

@@ -166,7 +166,7 @@ private struct ListWriter {
     var old: Snapshot? = reference.exchange(spare.take())
     if isKnownUniquelyReferenced(&old) {
       // The check is relaxed. This orders what follows after the last reader's release.
-      AtomicWord.acquiringFence()
+      SettledLoan.orderAfterEnds()
       if old?.buffer === buffer { spare = consume old }
     } else if let old {
       retired.append(Retired(snapshot: old))
@@ -216,7 +216,7 @@ private struct ListWriter {
     retired.removeAll { entry in
       guard let snapshot = entry.snapshot else {
         // A weak load is relaxed too, and a removed element may now be freed.
-        AtomicWord.acquiringFence()
+        SettledLoan.orderAfterEnds()
         return true
       }
       if let removed, removed.sequence <= snapshot.start.version, removed.beginUse() {
