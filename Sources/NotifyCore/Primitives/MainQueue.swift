@@ -8,10 +8,7 @@ enum MainQueue {
     return key
   }()
 
-  /// The thread alone doesn't tell: on Linux, an async `main` moves the main queue off it.
-  static var isCurrent: Bool {
-    ThreadContext.current.isMainThread || DispatchQueue.getSpecific(key: marker) != nil
-  }
+  static var isCurrent: Bool { ThreadContext.current.isOnMainQueue }
 
   /// Not `===`, because on Linux each mention of the main queue makes a new object.
   static func isSame(as queue: DispatchQueue) -> Bool { queue.getSpecific(key: marker) != nil }

@@ -47,7 +47,8 @@ struct ThreadContext: Equatable {
     var freeSlots: Int = 0b0111_1111
     var standingLoan: UInt64 = 0
     var counters: Counters = .init()
-    var turns: [AnyObject] = []
+    /// Not retained. Those who begin a turn keep it alive until they have ended it.
+    var turns: [Unmanaged<AnyObject>] = []
     let isMainThread: Bool = Thread.isMainThread
     /// Lazy, because Linux reads a file to find the main thread's.
     lazy var stack: notify_stack_bounds = notify_current_stack()
@@ -62,6 +63,8 @@ struct ThreadContext: Equatable {
     storage.deinitialize(count: 1).deallocate()
   }
 
+  private static let mainQueueMark: Void = notify_mark_main_queue()
+
   private let storage: UnsafeMutablePointer<Storage>
 
   static var current: ThreadContext { Finder().current }
@@ -72,15 +75,22 @@ struct ThreadContext: Equatable {
   }
 
   /// The turns that the thread has inside its posts, behind which other work waits.
-  var turns: [AnyObject] { storage.pointee.turns }
+  var turns: [AnyObject] { storage.pointee.turns.map { $0.takeUnretainedValue() } }
 
-  func beginTurn(_ turn: AnyObject) { storage.pointee.turns.append(turn) }
+  /// The caller keeps `turn` alive until it has called `endTurn`.
+  @inline(__always)
+  func beginTurn(_ turn: AnyObject) { storage.pointee.turns.append(.passUnretained(turn)) }
 
-  /// The caller keeps `turn` alive.
+  @inline(__always)
   func endTurn(_ turn: AnyObject) {
-    if let index = storage.pointee.turns.lastIndex(where: { $0 === turn }) {
-      storage.pointee.turns.remove(at: index)
+    let (word, last): (UInt64, Unmanaged<AnyObject>) = (
+      Unmanaged.passUnretained(turn).word, storage.pointee.turns.removeLast()
+    )
+    // A post's two task lists may end out of turn.
+    if last.word != word, let index = storage.pointee.turns.lastIndex(where: { $0.word == word }) {
+      storage.pointee.turns[index] = last
     }
+    _fixLifetime(turn)
   }
 
   /// Differs from that of every other living thread, and from zero.
@@ -88,6 +98,11 @@ struct ThreadContext: Equatable {
 
   /// Kept, because asking takes two system calls on Linux.
   var isMainThread: Bool { storage.pointee.isMainThread }
+
+  /// The thread alone doesn't tell: on Linux, an async `main` moves the main queue off it.
+  var isOnMainQueue: Bool {
+    @inline(__always) get { isMainThread || notify_is_on_marked_queue() }
+  }
 
   /// How many bytes of the thread's stack are unused.
   var freeStack: UInt { notify_stack_position() &- storage.pointee.stack.limit }
@@ -118,6 +133,7 @@ struct ThreadContext: Equatable {
 
   @inline(never)
   private static func start() -> ThreadContext {
+    _ = mainQueueMark
     // On cache lines of its own: each read writes here, and other threads may read its neighbours.
     let size: Int = (MemoryLayout<Storage>.size + cacheLineSize - 1) / cacheLineSize * cacheLineSize
     let storage: UnsafeMutablePointer<Storage> =
