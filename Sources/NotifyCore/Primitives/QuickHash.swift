@@ -15,33 +15,40 @@ private let seed: UInt64 = .random(in: 0 ... .max)
 
 extension String {
   var quickHash: Int {
-    // A few other characters are equal to ASCII ones, as the Kelvin sign is to "K".
-    asciiHash ?? precomposedStringWithCanonicalMapping.asciiHash ?? hashValue
+    utf8.withContiguousStorageIfAvailable(hashIfASCII).flatMap { $0 } ?? slowHash
   }
 
-  /// Nil unless the string is all ASCII.
-  private var asciiHash: Int? {
-    var copy: String = self
-    return copy.withUTF8 { bytes in
-      let (bytes, seed): (UnsafeRawBufferPointer, UInt64) = (.init(bytes), seed)
-      var (hash, allBits, offset): (UInt64, UInt64, Int) = (seed ^ UInt64(bytes.count), 0, 0)
-      while offset < bytes.count {
-        var word: UInt64 = 0
-        if bytes.count >= 8 {
-          // The last word may overlap the one before.
-          word = bytes.loadUnaligned(
-            fromByteOffset: Swift.min(offset, bytes.count - 8),
-            as: UInt64.self
-          )
-        } else {
-          for byte in bytes { word = word << 8 | UInt64(byte) }
-        }
-        let product: (high: UInt64, low: UInt64) = (word ^ seed).multipliedFullWidth(
-          by: hash ^ 0x9E37_79B9_7F4A_7C15
-        )
-        (hash, allBits, offset) = (product.high ^ product.low, allBits | word, offset + 8)
-      }
-      return allBits & 0x8080_8080_8080_8080 == 0 ? Int(truncatingIfNeeded: hash) : nil
+  /// For a string that is Foundation's, or is not ASCII.
+  private var slowHash: Int {
+    @inline(never) get {
+      func asciiHash(of string: consuming String) -> Int? { string.withUTF8(hashIfASCII) }
+      // A few other characters are equal to ASCII ones, as the Kelvin sign is to "K".
+      return asciiHash(of: self) ?? asciiHash(of: precomposedStringWithCanonicalMapping)
+        ?? hashValue
     }
   }
+}
+
+@inline(__always)
+private func hashIfASCII(_ bytes: UnsafeBufferPointer<UInt8>) -> Int? {
+  let (count, seed): (Int, UInt64) = (bytes.count, seed)
+  var (hash, allBits): (UInt64, UInt64) = (seed ^ UInt64(truncatingIfNeeded: count), 0)
+  func mix(_ word: UInt64) {
+    let product: (high: UInt64, low: UInt64) = (word ^ seed).multipliedFullWidth(
+      by: hash ^ 0x9E37_79B9_7F4A_7C15
+    )
+    (hash, allBits) = (product.high ^ product.low, allBits | word)
+  }
+  if count >= 8, let start = UnsafeRawPointer(bytes.baseAddress) {
+    var offset: Int = 0
+    while offset &+ 8 < count {
+      mix(start.loadUnaligned(fromByteOffset: offset, as: UInt64.self))
+      offset &+= 8
+    }
+    // The last word may overlap the one before.
+    mix(start.loadUnaligned(fromByteOffset: count &- 8, as: UInt64.self))
+  } else {
+    mix(bytes.reduce(0) { $0 << 8 | UInt64($1) })
+  }
+  return allBits & 0x8080_8080_8080_8080 == 0 ? Int(truncatingIfNeeded: hash) : nil
 }
