@@ -62,13 +62,19 @@ struct HazardRecord {
         let record: HazardRecord = .init(claimed.trailingZeroBitCount, in: page)
         claimed &= claimed - 1
         for slot in 0..<slotCount where record[slot].load() == object.word {
-          // Retain first: the reader may release as soon as the slot is empty.
-          _ = object.retain()
-          if !record[slot].replace(object.word, with: 0) { object.release() }
+          settle(record[slot], of: object)
         }
       }
       next = page.next
     }
+  }
+
+  /// Out of line, so that the search for it is short enough to be unrolled.
+  @inline(never)
+  private static func settle(_ slot: AtomicWord, of object: Unmanaged<AnyObject>) {
+    // Retain first: the reader may release as soon as the slot is empty.
+    _ = object.retain()
+    if !slot.replace(object.word, with: 0) { object.release() }
   }
 }
 
@@ -116,7 +122,7 @@ private struct HazardPage: @unchecked Sendable {
   }
 
   func slots(ofRecord index: Int) -> UnsafeMutablePointer<UInt64> {
-    words + (1 + index) * Self.wordsPerLine
+    words + (1 &+ index) &* Self.wordsPerLine
   }
 
   private static func allocate() -> HazardPage {
