@@ -38,7 +38,7 @@ extension PubSubParticipant {
   public nonisolated var notifyCenter: NotifyCenter { optionalCenter ?? .default }
 
   /// Publishes under a name, with any data or none.
-  public func publish(_ topic: NotifyTopic<NotifyEvent>, data: (any Sendable)? = nil) {
+  public func publish(_ topic: NotifyTopic<NotifyEvent>, data: consuming (any Sendable)? = nil) {
     notifyCenter.publish(topic, data: data, from: self)
   }
 

@@ -96,14 +96,15 @@ import Testing
   }
 
   @Test(arguments: 1...20)
-  func mergedCursorWalksAsOneSortedArray(seed: UInt64) {
+  func pairsOfListsWalkAsOneSortedArray(seed: UInt64) {
     var generator = SeededGenerator(seed: seed)
     let (lists, listCount) = (Lists(), Int(seed % 4) + 1)
     let items = (0..<40).map { Item($0, rank: .random(in: 0..<3, using: &generator)) }
     for item in items { lists.change(.random(in: 0..<listCount, using: &generator), adding: item) }
-    var cursor = MergedCursor(lists.borrow(0), lists.borrow(1), lists.borrow(2), lists.borrow(3))
+    var first = ListPair(lists.borrow(0), lists.borrow(1))
+    var second = ListPair(lists.borrow(2), lists.borrow(3))
     var walked: [Int] = []
-    cursor.visitEach { walked.append($0.id) }
+    first.visitEach(mergedWith: &second) { walked.append($0.id) }
     #expect(walked == ordered(items))
   }
 
@@ -129,6 +130,9 @@ import Testing
     var generator = SeededGenerator(seed: seed)
     let table = ConcurrentTable<Entry>()
     var (writer, model) = (ConcurrentTable<Entry>.Writer(), [Int: Entry]())
+    func find(_ key: Int, hash: Int) -> Entry? {
+      table.borrow(on: .current).withEntry(hash: hash, where: { $0.key == key }, { $0 })
+    }
     for step in 0..<600 {
       let key = Int.random(in: 0..<60, using: &generator)
       if Int.random(in: 0..<10, using: &generator) < (step < 300 ? 7 : 1) {
@@ -139,12 +143,9 @@ import Testing
         writer.vacate(entry, in: table)
       }
       #expect(writer.entries.map(\.key).sorted() == model.keys.sorted())
-      let isFound = model.map { key, entry in table.find(hash: key % 13) { $0.key == key } === entry
-      }
-      #expect(!isFound.contains(false))
+      #expect(model.allSatisfy { find($0.key, hash: $0.key % 13) === $0.value })
     }
-    let stranger = table.find(hash: 0) { $0.key == 65 }
-    #expect(stranger == nil)
+    #expect(find(65, hash: 0) == nil)
   }
 
   @Test(arguments: 1...20)

@@ -149,12 +149,14 @@ import Testing
     #expect(log.values == [1, 2, 3])
   }
 
-  @Test func observersRacingAPosterSeeEachValueOnceAndEndOnTheLatest() async {
+  @Test(arguments: [NotifyTopic.state, NotifyTopic(name: "state")])
+  func observersRacingAPosterSeeEachValueOnceAndEndOnTheLatest(topic: NotifyTopic<Int>) async {
+    center.post(.state, 0)
     let logs = Log<Log<Int>>()
     let latest = 1000
     await race(3) { index in
       if index == 0 {
-        for value in 1...latest { center.post(.state, value) }
+        for value in 1...latest { center.post(topic, value) }
       } else {
         for _ in 0..<100 { logs.add(center.collect(.state)) }
       }
@@ -162,6 +164,24 @@ import Testing
     for values in logs.values.map(\.values) {
       #expect(values == Array((values.first ?? 0)...latest))
     }
+  }
+
+  @Test func observerThatComesJustBeforeAPlainPostIsStoredHearsIt() {
+    // Storing the post casts it, which hashes its element.
+    struct Element: Hashable {
+      let hooks: Log<@Sendable () -> Void>
+
+      static func == (left: Element, right: Element) -> Bool { true }
+
+      func hash(into hasher: inout Hasher) { for hook in hooks.take() { hook() } }
+    }
+    let (hooks, heard) = (Log<@Sendable () -> Void>(), Log<Int>())
+    let sticky = NotifyTopic<Set<Element?>>(name: "set", sticky: true)
+    let posted: Set = [Element(hooks: hooks)]
+    center.post(sticky, [])
+    hooks.add { [center] in center.observe(sticky, owner: heard) { $0.add($1.count) } }
+    center.post(NotifyTopic(name: "set"), posted)
+    #expect(heard.values == [0, 1])
   }
 
   enum Overtaken: CaseIterable {

@@ -67,7 +67,7 @@ import Testing
     #expect(log.values == ["borrowed", "freed"])
   }
 
-  @Test func storedClosureIsCalledOnlyWithItsTypeAndUntilItIsTaken() throws {
+  @Test func storedClosureMatchesOnlyItsTypeAndIsFreedWhenTaken() throws {
     let owner = Probe()
     let id = ObjectIdentifier(owner)
     var closure = StoredClosure(
@@ -80,11 +80,10 @@ import Testing
         convert: { $0.count }
       )
     )
-    try closure.call("abc", owner: owner)
-    try closure.call(4, owner: owner)
-    #expect(log.take() == ["true 3"])
+    let (own, other) = (closure.match(String.self), closure.match(Int.self))
+    try closure.call("abc", owner: owner, #require(own))
+    #expect(other == nil && log.take() == ["true 3"])
     _ = closure.take()
-    try closure.call("abc", owner: owner)
     #expect(log.values == ["freed"])
   }
 

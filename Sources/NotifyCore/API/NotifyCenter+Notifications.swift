@@ -71,7 +71,8 @@ private final class NotificationBuffer: Sendable {
     let key: TopicKey = .init(name: source.name.rawValue)
     let gauge: BufferGauge = .init(key, at: source.location)
     stop = source.listen { [feed] in
-      let event: NotifyEvent = .init(key, notification: $0, sender: Sender($0.object))
+      var sender: SenderKey = .none
+      let event: NotifyEvent = .init(key, notification: $0, senderKey: &sender)
       gauge.note(feed.offer(event), reporter: source.dispatcher)
     } onEnd: { [feed] in
       feed.continuation.finish()

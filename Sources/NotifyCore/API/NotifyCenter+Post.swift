@@ -15,7 +15,7 @@ extension NotifyCenter {
     from sender: AnyObject? = nil
   ) {
     // Not `withDispatcher`: looking up the default center's here would make every post save registers.
-    if !ifSome(ownDispatcher, keptBy: self, { $0.post(topic, payload, from: sender) }) {
+    if ifSome(ownDispatcher, keptBy: self, { $0.post(topic, payload, from: sender) }) == nil {
       postToDefaultCenter(topic, payload, from: sender)
     }
   }

@@ -43,7 +43,7 @@ public final class NotifyCenter: Sendable {
   /// For posts: unlike `dispatcher`, it retains nothing.
   @inline(__always)
   func withDispatcher(_ body: (Dispatcher) -> Void) {
-    if !ifSome(ownDispatcher, keptBy: self, body) { body(Self.defaultDispatcher) }
+    if ifSome(ownDispatcher, keptBy: self, body) == nil { body(Self.defaultDispatcher) }
   }
 }
 

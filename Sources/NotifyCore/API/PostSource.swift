@@ -51,7 +51,7 @@ final class PostSource<Payload: Sendable>: Equatable, @unchecked Sendable {
       return { if MainQueue.isCurrent { $0() } else { DispatchQueue.main.async(execute: $0) } }
     }
     return { [turnstile = Turnstile(), work = center.dispatcher.scheduler.work] in
-      if !turnstile.hold($0) { turnstile.leave(work.enter(), sticky: nil, $0) }
+      if !turnstile.hold(on: .current, $0) { turnstile.leave(work.enter(), sticky: nil, $0) }
     }
   }
 

@@ -38,9 +38,11 @@ extension NotifyTopic {
   /// This topic, with only the payloads that a trailing closure accepts.
   public func filter(_closure: @escaping @Sendable (Payload) -> Bool) -> NotifyTopic {
     changingOptions { options in
-      options.filter = TopicFilter { [earlier = options.filter] in
-        earlier?.accepts($0) != false && _closure($0)
-      }
+      options.filter =
+        options.filter.map { earlier in
+          TopicFilter { (payload: Payload) in earlier.accepts(payload) && _closure(payload) }
+        }
+        ?? TopicFilter(_closure)
     }
   }
 }

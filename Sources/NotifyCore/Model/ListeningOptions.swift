@@ -1,7 +1,7 @@
 /// What a topic value asks of those who listen through it. Posts ignore it.
 struct ListeningOptions<Payload: Sendable>: Sendable {
   /// Runs on the posting thread, before everything else.
-  var filter: TopicFilter<Payload>?
+  var filter: TopicFilter?
   var buffering: Buffering = .init()
   var isUnique: Bool = false
   /// The topics of an `anyOf`.
@@ -20,11 +20,12 @@ extension ListeningOptions: Equatable {
   }
 }
 
-/// A filter with an identity, since closures can't be compared.
-final class TopicFilter<Payload>: Sendable {
-  let accepts: @Sendable (Payload) -> Bool
+/// A filter with an identity, since closures can't be compared. It rejects a payload of another type.
+typealias TopicFilter = ErasedFunction
 
-  init(_ accepts: @escaping @Sendable (Payload) -> Bool) { self.accepts = accepts }
+extension TopicFilter {
+  @inline(__always)
+  func accepts<Payload>(_ payload: Payload) -> Bool { call(payload, otherwise: false) }
 }
 
 /// How many calls may wait, and when they start.

@@ -4,153 +4,135 @@ import Foundation
 ///
 /// As in Foundation, the compiler doesn't check that ``sender`` and ``userInfo`` are safe to use
 /// on another thread, nor ``data`` when it came out of a `userInfo`.
-public struct NotifyEvent: Sendable {
-  /// What a post has if it came as a notification, or was encoded as one.
-  private final class NotificationParts {
-    let userInfo: [AnyHashable: Any]?
-    /// The notification's object, unless that is the post's class-instance sender.
-    let otherObject: Any?
-    /// The coding of a topic with `encoding:`. Nil for a Foundation-style post.
-    let encoder: AnyObject?
-    /// Whether the event's data is what a decoder has made of it.
-    let isDecoded: Bool
-
-    init(
-      userInfo: [AnyHashable: Any]?,
-      otherObject: Any?,
-      encoder: AnyObject? = nil,
-      isDecoded: Bool = false
-    ) {
-      self.isDecoded = isDecoded
-      self.userInfo = userInfo
-      self.otherObject = otherObject
-      self.encoder = encoder
-    }
+public struct NotifyEvent: @unchecked Sendable {
+  private enum Form {
+    case typed
+    case foundationStyle
+    /// A Foundation-style post whose data is what a decoder has made of it.
+    case decoded
+    /// A post through a topic with `encoding:`.
+    case encoded
   }
 
-  /// Unchecked: what it holds for Foundation is documented as unchecked. Only `deinit` changes the
-  /// variables.
-  private final class Storage: @unchecked Sendable {
-    let key: TopicKey
-    /// Not optional, which would be slower to copy and to destroy.
-    let data: any Sendable
-    let hasData: Bool
-    let isSenderOnMainActor: Bool
-    @exclusivity(unchecked) private(set) var sender: AnyObject?
-    @exclusivity(unchecked) private(set) var parts: NotificationParts?
+  /// What `source` is.
+  private enum SourceKind {
+    /// The class instance that posted.
+    case sender
+    /// A `MainActorHold` of one that posted from there.
+    case hold
+    case parts
+  }
 
-    @inline(__always)
-    init(
-      _ key: TopicKey,
-      data: consuming any Sendable,
-      hasData: Bool,
-      sender: AnyObject?,
-      parts: NotificationParts? = nil
-    ) {
-      self.key = key
-      self.data = data
-      self.hasData = hasData
-      self.sender = sender.flatMap(surviving)
-      self.parts = parts
-      isSenderOnMainActor = sender != nil && MainQueue.isCurrent
-    }
+  /// The source of the few events that need more than a class instance.
+  private final class Parts {
+    let sender: (source: AnyObject?, kind: SourceKind)
+    /// The notification's object, unless that is a Foundation-style post's class instance.
+    let otherObject: Any?
+    let encoder: TopicCoding?
 
-    deinit {
-      if isSenderOnMainActor, !MainQueue.isCurrent { _ = takeSender() }
-    }
-
-    @inline(never)
-    private func takeSender() -> MainActorHold? {
-      parts = nil
-      return sender.take().map(MainActorHold.init)
+    init(_ event: NotifyEvent, otherObject: Any?, encoder: TopicCoding?) {
+      (sender, self.otherObject, self.encoder) = (
+        (event.source, event.sourceKind), otherObject, encoder
+      )
     }
   }
 
   /// The `userInfo` key under which typed and Foundation-style code find each other's data.
   public static let dataKey: String = "NotifyEvent.data"
 
-  /// One reference, so that passing an event on is cheap.
-  private let storage: Storage
+  // In no box, so that most posts make their event without an allocation.
+  let key: TopicKey
+  /// Not optional, which would be slower to copy and to destroy.
+  private var payload: any Sendable
+  /// One reference, since even one that is nil takes time to copy and to destroy.
+  private var source: AnyObject?
+
+  /// The `userInfo` of a Foundation-style post, or of a post through a topic with `encoding:`.
+  public private(set) var userInfo: [AnyHashable: Any]?
+
+  private var hasData: Bool
+  private var sourceKind: SourceKind
+  private var form: Form = .typed
 
   /// The name that the event was posted under.
-  public var name: String { storage.key.name }
+  public var name: String { key.name }
 
   /// The typed payload, the published data, or what `userInfo` has under ``dataKey``.
   ///
   /// It is nil for a `Void` topic.
-  public var data: (any Sendable)? {
-    if storage.hasData { return .some(storage.data) }
-    return isFoundationStyle ? userInfo?[Self.dataKey].map(assumingSendable) : nil
-  }
+  public var data: (any Sendable)? { hasData ? .some(payload) : dataInUserInfo }
 
   /// Who posted. It is nil if nobody was named, for a replay, and for a sender in its `deinit`.
   public var sender: Any? {
-    if let sender = storage.sender { return sender }
-    return storage.parts?.otherObject
+    let (source, kind): (AnyObject?, SourceKind) = parts?.sender ?? (source, sourceKind)
+    guard let source else { return parts?.otherObject }
+    return kind == .hold ? (source as? MainActorHold)?.object : source
   }
 
-  /// The `userInfo` of a Foundation-style post, or of a post through a topic with `encoding:`.
-  public var userInfo: [AnyHashable: Any]? { storage.parts?.userInfo }
+  private var parts: Parts? { sourceKind == .parts ? source as? Parts : nil }
 
-  var key: TopicKey { storage.key }
+  var isFoundationStyle: Bool { form == .foundationStyle || form == .decoded }
 
-  var isFoundationStyle: Bool { storage.parts != nil && !isEncoded }
-
-  var isEncoded: Bool { storage.parts?.encoder != nil }
+  var isEncoded: Bool { form == .encoded }
 
   /// What a Foundation-style post has brought, unless a decoder has read it.
-  var undecodedUserInfo: [AnyHashable: Any]? {
-    isFoundationStyle && storage.parts?.isDecoded == false ? userInfo : nil
-  }
+  var undecodedUserInfo: [AnyHashable: Any]? { form == .foundationStyle ? userInfo : nil }
 
   /// The sender as Foundation-style observers see it.
-  var object: Any? { isEncoded ? storage.parts?.otherObject : sender }
+  var object: Any? { isEncoded ? parts?.otherObject : sender }
 
   var notification: Notification {
     Notification(
       name: Notification.Name(name),
-      object: object,
-      userInfo: storage.parts == nil && storage.hasData ? [Self.dataKey: storage.data] : userInfo
+      object: source == nil ? nil : object,
+      userInfo: form == .typed && hasData ? [Self.dataKey: payload] : userInfo
     )
+  }
+
+  private var dataInUserInfo: (any Sendable)? {
+    @inline(never) get { isFoundationStyle ? userInfo?[Self.dataKey].map(assumingSendable) : nil }
+  }
+
+  /// The topic that encoded a post gets the payload itself, which decoding might not restore.
+  func needsDecoding(by coding: TopicCoding) -> Bool {
+    isFoundationStyle || (isEncoded && parts?.encoder !== coding)
   }
 
   /// This event, with what a decoder has made of it as its data.
   func decoded<Payload: Sendable>(as payload: Payload) -> NotifyEvent {
-    guard Payload.self != NotifyEvent.self, let old = storage.parts else { return self }
-    let parts: NotificationParts = .init(
-      userInfo: old.userInfo,
-      otherObject: old.otherObject,
-      encoder: old.encoder,
-      isDecoded: true
-    )
-    return NotifyEvent(
-      Storage(
-        key,
-        data: payload,
-        hasData: Payload.self != Void.self,
-        sender: storage.sender,
-        parts: parts
-      )
-    )
+    guard Payload.self != NotifyEvent.self, form != .typed else { return self }
+    var event: NotifyEvent = self
+    (event.payload, event.hasData) = (payload, Payload.self != Void.self)
+    if !isEncoded { event.form = .decoded }
+    return event
   }
 
-  func wasEncoded(by coding: AnyObject) -> Bool { storage.parts?.encoder === coding }
-
   @inline(__always)
-  init(_ key: TopicKey, data: (any Sendable)?, sender: AnyObject?) {
-    if let data {
-      storage = Storage(key, data: data, hasData: true, sender: sender)
-    } else {
-      storage = Storage(key, data: (), hasData: false, sender: sender)
+  init(
+    _ key: TopicKey,
+    data: consuming (any Sendable)?,
+    sender: AnyObject,
+    on thread: ThreadContext
+  ) {
+    self.key = key
+    switch consume data {
+    case .some(let data):
+      payload = data
+      hasData = true
+    case .none:
+      payload = ()
+      hasData = false
     }
+    (source, sourceKind) = Self.hold(sender, on: thread)
   }
 
   /// The event of a typed post.
+  @inline(__always)
   init<Payload: Sendable>(_ key: TopicKey, payload: Payload, sender: AnyObject?) {
-    if Payload.self == NotifyEvent.self, let event = payload as? NotifyEvent {
-      self.init(key, passingOn: event, sender: sender)
+    if Payload.self == NotifyEvent.self {
+      self.init(key, passingOn: payload, sender: sender)
     } else {
-      self.init(Storage(key, data: payload, hasData: Payload.self != Void.self, sender: sender))
+      self.init(key, payload, hasData: Payload.self != Void.self, sender: sender)
     }
   }
 
@@ -158,56 +140,71 @@ public struct NotifyEvent: Sendable {
   init<Payload: Sendable>(
     _ key: TopicKey,
     encoding payload: Payload,
-    with coding: TopicCoding<Payload>,
+    with coding: TopicCoding,
     sender: AnyObject?
   ) {
-    var notification: Notification = .init(
-      name: Notification.Name(key.name),
-      object: sender.flatMap(surviving)
+    let notification: Notification = coding.encode(
+      payload,
+      in: Notification(name: Notification.Name(key.name), object: surviving(sender))
     )
-    coding.encode?(payload, &notification)
-    let parts: NotificationParts = .init(
-      userInfo: notification.userInfo,
-      otherObject: notification.object,
-      encoder: coding
-    )
-    storage = Storage(
-      key,
-      data: payload,
-      hasData: Payload.self != Void.self,
-      sender: sender,
-      parts: parts
-    )
+    self.init(key, payload, hasData: Payload.self != Void.self, sender: sender)
+    (form, userInfo) = (.encoded, notification.userInfo)
+    add(otherObject: notification.object, encoder: coding)
   }
 
-  init(_ key: TopicKey, notification: Notification, sender: Sender) {
-    let instance: AnyObject? = sender.object
-    let parts: NotificationParts = .init(
-      userInfo: notification.userInfo,
-      otherObject: sender.isSome && instance == nil ? notification.object : nil
-    )
-    storage = Storage(key, data: (), hasData: false, sender: instance, parts: parts)
+  /// Also tells the address of the sender, which the event doesn't keep if that is in its `deinit`.
+  @inline(__always)
+  init(_ key: TopicKey, notification: Notification, senderKey: inout SenderKey) {
+    self.init(key, (), hasData: false, sender: nil)
+    (form, userInfo) = (.foundationStyle, notification.userInfo)
+    if let object = notification.object { senderKey = take(object) }
   }
 
-  private init(_ storage: Storage) { self.storage = storage }
+  @inline(__always)
+  private init(_ key: TopicKey, _ payload: some Sendable, hasData: Bool, sender: AnyObject?) {
+    self.key = key
+    self.payload = payload
+    self.hasData = hasData
+    (source, sourceKind) = sender == nil ? (nil, .sender) : Self.hold(sender, on: .current)
+  }
 
-  private init(_ key: TopicKey, passingOn event: NotifyEvent, sender: AnyObject?) {
-    let parts: NotificationParts? = event.storage.parts.map { parts in
-      event.isEncoded ? parts : NotificationParts(userInfo: parts.userInfo, otherObject: nil)
+  @inline(never)
+  private init(_ key: TopicKey, passingOn payload: some Sendable, sender: AnyObject?) {
+    let event: NotifyEvent = asSameType(payload)
+    self.init(key, event.payload, hasData: event.hasData, sender: sender)
+    (form, userInfo) = (event.form == .decoded ? .foundationStyle : event.form, event.userInfo)
+    if event.isEncoded { add(otherObject: event.object, encoder: event.parts?.encoder) }
+  }
+
+  @inline(__always)
+  private static func hold(
+    _ sender: AnyObject?,
+    on thread: ThreadContext
+  ) -> (AnyObject?, SourceKind) {
+    thread.isOnMainQueue
+      ? (MainActorHold(ifSurviving: sender), .hold) : (surviving(sender), .sender)
+  }
+
+  private mutating func add(otherObject: Any?, encoder: TopicCoding?) {
+    (source, sourceKind) = (Parts(self, otherObject: otherObject, encoder: encoder), .parts)
+  }
+
+  /// Takes a notification's object as the sender, and returns its address.
+  @inline(never)
+  private mutating func take(_ object: Any) -> SenderKey {
+    let sender: Sender = .init(object)
+    if let object = sender.object {
+      (source, sourceKind) = Self.hold(object, on: .current)
+    } else if sender.isSome {
+      add(otherObject: object, encoder: nil)
     }
-    storage = Storage(
-      key,
-      data: event.storage.data,
-      hasData: event.storage.hasData,
-      sender: sender,
-      parts: parts
-    )
+    return sender.key
   }
 }
 
 extension NotifyEvent: CustomStringConvertible {
   /// The event's name, and its data or `userInfo`.
   public var description: String {
-    storage.hasData ? "\(name): \(storage.data)" : userInfo.map { "\(name): \($0)" } ?? name
+    hasData ? "\(name): \(payload)" : userInfo.map { "\(name): \($0)" } ?? name
   }
 }

@@ -22,7 +22,7 @@ extension NotifyTopic {
 
   /// Nil if it has neither a decoder nor a filter.
   var admission: GroupMember.Admission? {
-    let filter: TopicFilter<Payload>? = options?.value.filter
+    let filter: TopicFilter? = options?.value.filter
     let parts: [ObjectIdentifier?] = [
       coding.map(ObjectIdentifier.init), filter.map(ObjectIdentifier.init),
     ]
@@ -46,7 +46,7 @@ extension NotifyTopic {
       )
       (new.members, new.misuse) = (options.members, options.misuse)
       new.filter = admission.map { admission in
-        TopicFilter { admission.admit($0, onMismatch) != nil }
+        TopicFilter { (event: NotifyEvent) in admission.admit(event, onMismatch) != nil }
       }
     }
   }

@@ -12,7 +12,7 @@ import Foundation
 /// Declare topics with `static let`: the name is hashed when the topic is made.
 public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
   let key: TopicKey
-  let coding: TopicCoding<Payload>?
+  let coding: TopicCoding?
   private(set) var options: SharedListeningOptions<Payload>?
 
   /// Whether posting through this value keeps the payload, and observing through it replays that.
@@ -100,7 +100,7 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
       && options?.value == other.options?.value
   }
 
-  init(key: TopicKey, isSticky: Bool = false, coding: TopicCoding<Payload>? = nil) {
+  init(key: TopicKey, isSticky: Bool = false, coding: TopicCoding? = nil) {
     self.key = key
     self.isSticky = isSticky
     self.coding = coding

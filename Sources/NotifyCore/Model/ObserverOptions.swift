@@ -1,12 +1,21 @@
 /// All that a caller asks of a new observer, other than its topic and its handler.
 package struct ObserverOptions {
   /// Which API made a registration, for the calls that end only their own.
-  package enum Role: UInt8, Sendable {
-    case handler, foundationHandler, subscription, task, protocolObserver, forward
-    /// Stands for a block or selector in the bridged center, and hears the posts that don't go there.
-    case bridgedEntry
+  ///
+  /// Not an enum, which would be slow to read back from a registration's flags.
+  package struct Role: Equatable, Sendable {
+    static var handler: Role { Role(rawValue: 0) }
+    static var foundationHandler: Role { Role(rawValue: 1) }
+    package static var subscription: Role { Role(rawValue: 2) }
+    package static var task: Role { Role(rawValue: 3) }
+    package static var protocolObserver: Role { Role(rawValue: 4) }
     /// Makes each post of a sticky name its last value, however it was posted.
-    case keeper
+    static var keeper: Role { Role(rawValue: 5) }
+    static var forward: Role { Role(rawValue: 6) }
+    /// Stands for a block or selector in the bridged center, and hears the posts that don't go there.
+    static var bridgedEntry: Role { Role(rawValue: 7) }
+
+    let rawValue: UInt8
 
     /// Whether it is one of the center's own observers, which hear Foundation through a relay.
     var isOwnObserver: Bool { self != .forward && self != .bridgedEntry }

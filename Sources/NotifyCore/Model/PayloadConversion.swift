@@ -3,21 +3,28 @@ import Foundation
 extension NotifyEvent {
   /// What an observer of `Payload` makes of this event. A mismatch gives nil, and the end of a sentence
   /// that starts with the observer.
-  func payload<Payload>(coding: TopicCoding<Payload>?, onMismatch: (String) -> Void) -> Payload? {
+  @inline(__always)
+  func payload<Payload>(coding: TopicCoding?, onMismatch: (String) -> Void) -> Payload? {
     // Each way is a function of its own, so that the stack has few copies of a large payload at once.
-    if Payload.self == NotifyEvent.self { return .some(asSameType(self)) }
-    // The topic that encoded a post gets the payload itself, which decoding might not restore.
-    if let coding, isEncoded || isFoundationStyle, !wasEncoded(by: coding) {
-      return decoded(by: coding)
+    guard let coding, needsDecoding(by: coding), Payload.self != NotifyEvent.self else {
+      return undecodedPayload(onMismatch: onMismatch)
     }
-    if Payload.self == Void.self { return .some(asSameType(())) }
-    return castData() ?? wrappedData(onMismatch: onMismatch)
+    return decoded(by: coding)
   }
 
   /// A typed post that was forwarded through Foundation has nothing to decode but its data.
+  @inline(__always)
+  private func decoded<Payload>(by coding: TopicCoding) -> Payload? {
+    let decoded: Payload? = coding.decode(notification)
+    if case .none = decoded, !isEncoded { return castData() }
+    return decoded
+  }
+
   @inline(never)
-  private func decoded<Payload>(by coding: TopicCoding<Payload>) -> Payload? {
-    coding.decode(notification) ?? (isEncoded ? nil : castData())
+  private func undecodedPayload<Payload>(onMismatch: (String) -> Void) -> Payload? {
+    if Payload.self == NotifyEvent.self { return .some(asSameType(self)) }
+    if Payload.self == Void.self { return .some(asSameType(())) }
+    return castData() ?? wrappedData(onMismatch: onMismatch)
   }
 
   @inline(never)

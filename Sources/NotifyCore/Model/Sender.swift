@@ -12,8 +12,8 @@ enum Sender {
       return
     }
     // Not `as? AnyObject`, which succeeds for every value by boxing it.
-    if type(of: sender) is AnyClass {
-      self = .object(sender as AnyObject)
+    if let object = classInstance(sender) {
+      self = .object(object)
     } else if let type = sender as? any Any.Type {
       self.init(type: type)
     } else if let optional = sender as? any NestedOptional {

@@ -10,6 +10,10 @@ final class StickyOrder: Sendable {
   /// Whether the observer has had a newer value than that of another's ticket.
   func hasPassed(_ ticket: StickyTicket) -> Bool { newestCalled.value > ticket.version }
 
+  /// Notes that a call starts. False if the observer has had this value or a newer one.
+  @inline(__always)
+  func startCall(_ version: Int64) -> Bool { version == 0 || newestCalled.raise(to: version) }
+
   /// Nil for a post that is not sticky, which is always heard.
   @inline(__always)
   func ticket(for version: Int64) -> StickyTicket? {
@@ -27,8 +31,7 @@ struct StickyTicket: Sendable {
     order === other.order && version > other.version
   }
 
-  /// Notes that the call starts. False if the observer has had this value or a newer one.
-  func startCall() -> Bool { order.newestCalled.raise(to: version) }
+  func startCall() -> Bool { order.startCall(version) }
 
   /// Notes that the call is buffered. False if this value or a newer one has been.
   func enterBuffer() -> Bool { order.newestBuffered.raise(to: version) }

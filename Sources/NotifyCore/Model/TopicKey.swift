@@ -43,7 +43,13 @@ struct TopicKey: Hashable, Sendable {
 
   @inline(__always)
   static func == (left: TopicKey, right: TopicKey) -> Bool {
-    left.hash == right.hash && left.type == right.type && left.name == right.name
+    left.hash == right.hash && left.isSame(as: right)
+  }
+
+  /// `==` without the hashes, for a table that has compared those.
+  @inline(__always)
+  func isSame(as other: TopicKey) -> Bool {
+    address(of: type) == address(of: other.type) && name == other.name
   }
 
   func hash(into hasher: inout Hasher) { hasher.combine(hash) }

@@ -19,11 +19,11 @@ extension Dispatcher {
   func postNotification(_ notification: Notification) {
     let key: TopicKey = .init(name: notification.name.rawValue)
     guard bridge != nil else { return deliver(notification, as: key, reach: .center) }
-    let sender: Sender = .init(notification.object)
-    let audience: Audience = registry.audience(of: key, from: [sender.key])
-    postOnBothSides(notification, as: key, to: audience.registrations) { [self] picked in
-      let event: NotifyEvent = .init(key, notification: notification, sender: sender)
-      asPost(of: event, PostOptions(senderKey: sender.key, isFoundationStyle: true)) {
+    var sender: SenderKey = .none
+    let event: NotifyEvent = .init(key, notification: notification, senderKey: &sender)
+    let audience: Audience = registry.audience(of: key, from: [sender])
+    postOnBothSides(notification, as: key, to: audience.registrations) { [self, sender] picked in
+      asPost(of: event, PostOptions(senderKey: sender, isFoundationStyle: true)) {
         self.deliver(event, to: picked, $0)
         _fixLifetime(audience)
       }
@@ -38,7 +38,7 @@ extension Dispatcher {
     let audience: Audience = registry.audience(of: event.key, from: [SenderKey(sender), encoded])
     let picked: [Registration] = audience.registrations
       .filter { $0.role != .foundationHandler || [.none, encoded].contains($0.senderKey) }
-    asPost(of: event, PostOptions(senderKey: SenderKey(sender), receipt: receipt)) {
+    asPost(of: event, PostOptions(senderKey: SenderKey(sender), receipt: .init(receipt))) {
       [self] options in
       postOnBothSides(notification, as: event.key, to: picked) {
         self.deliver(event, to: $0, options)
@@ -65,10 +65,9 @@ extension Dispatcher {
   }
 
   private func deliver(_ notification: Notification, as key: TopicKey, reach: PostOptions.Reach) {
-    let sender: Sender = .init(notification.object)
-    let event: NotifyEvent = .init(key, notification: notification, sender: sender)
-    let options: PostOptions = .init(senderKey: sender.key, isFoundationStyle: true, reach: reach)
-    post(event, to: key, options)
+    var options: PostOptions = .init(isFoundationStyle: true, reach: reach)
+    let event: NotifyEvent = .init(key, notification: notification, senderKey: &options.senderKey)
+    post(event, to: key, options, on: threads.current)
     MainChores.runIfOverdue()
   }
 }

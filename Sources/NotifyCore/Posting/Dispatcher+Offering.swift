@@ -2,27 +2,26 @@
 // runs now or is queued. The caller has a use of the registration.
 
 extension Dispatcher {
+  /// It calls a plain handler itself, and leaves the others to functions of their own.
   @inline(never)
   func offer<Payload: Sendable>(
     _ payload: Payload,
     to registration: Registration,
     _ post: inout Post
   ) {
+    guard post.options.reach == .center || registration.role.isOwnObserver else { return }
     guard registration.isActive else { return offerToSuccessor(payload, of: registration, &post) }
-    switch registration.role {
-    case .forward:
-      post.options.reach = .forwarded
-      return
-    case .keeper: return keep(payload, for: registration, &post)
-    default: break
-    }
-    guard
-      registration.storedExtras.ifSome({ admits(payload, to: registration, $0, &post) }) != false
+    guard !registration.traits.contains(.fromSender) || admits(payload, to: registration, &post),
+      !callIfPlain(registration, with: payload, &post)
     else { return }
-    if registration.payloadType == Payload.self {
+    if registration.role == .forward {
+      post.options.reach = .forwarded
+    } else if registration.payloadType == Payload.self {
       accept(payload, for: registration, &post)
+    } else if registration.payloadType == NotifyEvent.self {
+      acceptAsEvent(payload, for: registration, &post)
     } else {
-      convert(post.event(of: payload), to: registration.payloadType, for: registration, &post)
+      convert(payload, to: registration.payloadType, for: registration, &post)
     }
   }
 
@@ -31,19 +30,32 @@ extension Dispatcher {
   private func admits(
     _ payload: some Sendable,
     to registration: Registration,
-    _ extras: Registration.Extras,
     _ post: inout Post
   ) -> Bool {
-    guard let filter = extras.senderFilter else { return true }
     // The post came by its sender's address, which two living objects can't share.
-    if let sender = registration.sender,
-      post.livingSender == ObjectIdentifier(sender) || sender.isOfLivingObject
-    {
-      post.livingSender = ObjectIdentifier(sender)
-      return true
+    let isLiving: Bool? = registration.storedLinks.ifSome { links in
+      ifSome(links.sender, keptBy: links) { sender in
+        guard post.livingSender == ObjectIdentifier(sender) || sender.isOfLivingObject else {
+          return false
+        }
+        post.livingSender = ObjectIdentifier(sender)
+        return true
+      } == true
     }
-    post.submitBlock()
-    guard filter.isForObject else { return filter.matches(post.event(of: payload).object) }
+    return isLiving == true || matchesValue(of: payload, for: registration, &post)
+  }
+
+  /// For a registration that listens to a value, or to an object that is gone.
+  @inline(never)
+  private func matchesValue(
+    of payload: some Sendable,
+    for registration: Registration,
+    _ post: inout Post
+  ) -> Bool {
+    post.submitCall()
+    if let filter = registration.extras?.senderFilter, !filter.isForObject {
+      return filter.matches(post.event(of: payload).object)
+    }
     registry.removeOrphan(registration)
     return false
   }
@@ -60,37 +72,83 @@ extension Dispatcher {
   }
 
   @inline(never)
+  private func acceptAsEvent(
+    _ payload: some Sendable,
+    for registration: Registration,
+    _ post: inout Post
+  ) {
+    let event: NotifyEvent = post.event(of: payload)
+    if !callIfPlain(registration, with: event, &post) { accept(event, for: registration, &post) }
+  }
+
+  @inline(never)
   private func convert<Payload: Sendable>(
-    _ event: NotifyEvent,
+    _ posted: some Sendable,
     to _: Payload.Type,
     for registration: Registration,
     _ post: inout Post
   ) {
-    if Payload.self == NotifyEvent.self { return accept(event, for: registration, &post) }
-    post.submitBlock()
-    if let payload: Payload = registration.payload(of: event, reporter: self) {
-      accept(payload, for: registration, &post)
-    }
+    post.submitCall()
+    // A task may yet need the event, for a successor that takes another type.
+    let event: NotifyEvent =
+      registration.role == .task ? post.sharedEvent(of: posted) : post.event(of: posted)
+    guard let payload: Payload = registration.payload(of: event, reporter: self),
+      !callIfPlain(registration, with: payload, &post)
+    else { return }
+    accept(payload, for: registration, &post)
   }
 
   /// `payload` is of the registration's type.
-  @inline(__always)
+  @inline(never)
   private func accept<Payload: Sendable>(
     _ payload: Payload,
     for registration: Registration,
     _ post: inout Post
   ) {
-    var sticky: StickyTicket?
-    let isAccepted: Bool? = registration.storedExtras.ifSome { extras in
+    @inline(__always)
+    func accept(_ extras: Registration.Extras) {
       guard passesFilter(of: registration, extras, payload, &post),
         isFirstOfSuccession(extras, &post)
-      else { return false }
-      sticky = extras.stickyOrder?.ticket(for: post.options.stickyVersion)
-      guard let group = extras.group else { return true }
+      else { return }
+      let sticky: StickyTicket? = extras.stickyOrder?.ticket(for: post.options.stickyVersion)
+      guard let group = extras.group else {
+        return call(registration, with: payload, sticky, &post)
+      }
       pass(payload, from: registration, to: group, sticky, &post)
-      return false
     }
-    if isAccepted != false { call(registration, with: payload, sticky, &post) }
+    if registration.storedExtras.ifSome(accept) == nil {
+      call(registration, with: payload, nil, &post)
+    }
+  }
+
+  @inline(__always)
+  private func callIfPlain(
+    _ registration: Registration,
+    with payload: some Sendable,
+    _ post: inout Post
+  ) -> Bool {
+    guard !post.options.isAwaited, !post.hasOpenCall else { return false }
+    return registration.traits.contains(.sticky)
+      ? callIfPlainAndSticky(registration, with: payload, &post)
+      : callIfPlain(registration, with: payload, &post) { true }
+  }
+
+  @inline(__always)
+  func callIfPlain(
+    _ registration: Registration,
+    with payload: some Sendable,
+    _ post: inout Post,
+    startsCall: () -> Bool
+  ) -> Bool {
+    registration.callIfPlain(payload, unless: [], on: post.thread) {
+      guard post.thread.isOnMainQueue, post.queuedRank == nil, isMainLaneEmpty else { return false }
+      post.mainHorizon = post.mainHorizon ?? 0
+      return true
+    } startsCall: {
+      startsCall()
+    } onError: {
+      reportFailure(of: registration, $0)
+    }
   }
 
   /// Passes what one topic of an `anyOf` has heard to the handler of them all.
@@ -104,7 +162,7 @@ extension Dispatcher {
   ) {
     var event: NotifyEvent = post.event(of: payload)
     if let admission = member.extras?.admission {
-      post.submitBlock()
+      post.submitCall()
       guard !member.isKnownOrphaned(),
         let admitted = admission.admit(
           event,
@@ -122,9 +180,7 @@ extension Dispatcher {
   @inline(__always)
   private func isFirstOfSuccession(_ extras: Registration.Extras, _ post: inout Post) -> Bool {
     guard let succession = extras.succession, succession.spansLists.value else { return true }
-    guard post.successions?.contains(where: { $0 === succession }) != true else { return false }
-    if post.successions?.append(succession) == nil { post.successions = [succession] }
-    return true
+    return post.isFirstVisit(to: succession)
   }
 
   /// A dead owner's filter doesn't run.
@@ -136,7 +192,7 @@ extension Dispatcher {
     _ post: inout Post
   ) -> Bool {
     guard let filter = extras.filter else { return true }
-    post.submitBlock()
+    post.submitCall()
     return !registration.isKnownOrphaned() && filter.accepts(payload)
   }
 
@@ -154,52 +210,63 @@ extension Dispatcher {
     }
   }
 
+  @inline(never)
   func callOrQueue(
     _ registration: Registration,
     with payload: some Sendable,
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    let task: TaskSettings? = registration.task
-    if let task, case .stopped = post[listOf: task] { return }
-    guard canRunNow(registration, as: task, &post) else {
+    guard registration.role != .task || post[listOf: registration] != .stopped else { return }
+    guard canRunNow(registration, &post) else {
       return enqueue(payload, for: registration, sticky, &post)
     }
-    post.submitBlock()
+    post.submitCall()
     guard registration.stillWants(payload, from: post.options.senderKey, sticky) else { return }
-    defer { if registration.isStream { checkUserInfo(of: payload, for: registration, &post) } }
-    switch registration.call(payload, sticky, by: .caller) {
-    case .completed: post.options.receipt?.noteHandled()
+    let outcome: Registration.Outcome = registration.call(payload, sticky, by: .caller)
+    if case .completed = outcome, !post.options.isAwaited, !registration.isStream { return }
+    record(outcome, of: registration, with: payload, &post)
+  }
+
+  @inline(never)
+  private func record(
+    _ outcome: Registration.Outcome,
+    of registration: Registration,
+    with payload: some Sendable,
+    _ post: inout Post
+  ) {
+    switch outcome {
+    case .completed: post.options.receipt.value?.noteHandled()
     case .skipped:
-      if !registration.isActive {
+      if registration.role == .task, !registration.isActive {
         offerToSuccessor(post.event(of: payload), of: registration, &post)
       }
     case .failed(let error):
-      if let task, task.stopsList { post[listOf: task] = .stopped }
-      post.options.receipt?.noteHandled()
-      registration.fail(with: error, post.key, post.options.receipt.map { [$0] } ?? [], self)
+      if registration.task?.stopsList == true { post[listOf: registration] = .stopped }
+      post.options.receipt.value?.noteHandled()
+      registration.fail(with: error, post.key, post.options.receipt.value.map { [$0] } ?? [], self)
     }
+    if registration.isStream { checkUserInfo(of: payload, for: registration, &post) }
   }
 
   @inline(__always)
-  private func canRunNow(
-    _ registration: Registration,
-    as task: TaskSettings?,
-    _ post: inout Post
-  ) -> Bool {
-    if let task, case .queued = post[listOf: task] { return false }
+  private func canRunNow(_ registration: Registration, _ post: inout Post) -> Bool {
+    let isTask: Bool = registration.role == .task
     guard !registration.traits.contains(.neverInline),
-      !registration.isOnMainActor || (post.isOnMainActor && isClearOnMainActor(registration, &post))
+      !isTask || post[listOf: registration] != .queued,
+      !registration.isOnMainActor
+        || (post.thread.isOnMainQueue && isClearOnMainActor(registration, &post))
     else { return false }
-    guard let task, case .notStarted = post[listOf: task] else { return true }
-    guard !task.queue.isHeldElsewhere else { return false }
-    post[listOf: task] = .runningInline
+    guard isTask, post[listOf: registration] == .notStarted else { return true }
+    guard registration.task?.queue.isHeldElsewhere != true else { return false }
+    post[listOf: registration] = .runningInline
     return true
   }
 
   /// Whether a post from the main actor may call a handler there, though other calls may be in line.
   @inline(never)
   private func isClearOnMainActor(_ registration: Registration, _ post: inout Post) -> Bool {
+    post.submitCall()
     let lane: Lane = scheduler.mainLane
     let horizon: UInt64 = post.mainHorizon ?? lane.horizon
     post.mainHorizon = horizon
@@ -212,7 +279,6 @@ extension Dispatcher {
       post.queuedRank = post.queuedRank ?? registration.rank
       return false
     }
-    post.submitBlock()
     lane.runCalls(of: registration, through: horizon)
     return true
   }

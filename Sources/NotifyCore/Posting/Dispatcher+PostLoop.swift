@@ -12,16 +12,10 @@ extension Dispatcher {
     on thread: ThreadContext
   ) {
     // `options` is a closure so that a plain post never stores them.
-    let moveCount: Int64 = options().senderKey == .none ? 0 : registry.moveCount.value
-    guard options().receipt == nil, _fastPath(!includesWildcards(options())),
-      _fastPath(options().senderKey == .none)
-        || !registry.hasChannel(key, options().senderKey, on: thread)
+    guard !options().isAwaited, _fastPath(options().senderKey == .none),
+      _fastPath(!includesWildcards(options()))
     else { return deliverMerged(payload, to: key, options(), on: thread) }
     var list: BorrowedList<Registration> = registry.borrowUnfiltered(key, on: thread)
-    guard _fastPath(options().senderKey == .none) || registry.moveCount.value == moveCount else {
-      list.end()
-      return deliverMerged(payload, to: key, options(), on: thread)
-    }
     var wasMainActorFree: Bool = false
     if callPlainHandlers(in: &list, with: payload, &wasMainActorFree, on: thread) {
       list.end()
@@ -37,11 +31,15 @@ extension Dispatcher {
     _ options: PostOptions,
     mainHorizon: UInt64? = nil
   ) {
-    var post: Post = .init(to: event.key, options, mainHorizon: mainHorizon)
-    for registration in audience {
-      registration.whileInUse { offer(event, to: registration, &post) }
+    var options: PostOptions = options
+    let replaced: LastValue? =
+      audience.contains { $0.role == .keeper } ? keep(event, to: event.key, &options) : nil
+    Post.perform(to: event.key, options, mainHorizon: mainHorizon, on: .current) { post in
+      for registration in audience where registration.role != .keeper {
+        registration.whileInUse { offer(event, to: registration, &post) }
+      }
     }
-    post.end()
+    _fixLifetime(replaced)
     MainChores.runIfOverdue()
   }
 
@@ -50,53 +48,130 @@ extension Dispatcher {
     options.reachesWildcards && registry.hasWildcards.value
   }
 
+  /// For a post that may have more than one list, or is not plain.
+  @inline(__always)
+  func deliverMerged(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    _ options: PostOptions,
+    on thread: ThreadContext
+  ) {
+    if !includesWildcards(options) {
+      deliverByName(payload, to: key, options, on: thread)
+    } else if options.senderKey == .none {
+      deliverWithWildcards(payload, to: key, options, on: thread)
+    } else {
+      deliverFromSenderWithWildcards(payload, to: key, options, on: thread)
+    }
+  }
+
   @inline(never)
-  private func deliver<Payload: Sendable>(
-    _ payload: Payload,
+  private func deliverByName(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    _ options: PostOptions,
+    on thread: ThreadContext
+  ) {
+    var lists: ListPair<Registration> = registry.readMissingNoMove {
+      registry.borrowPair(key, from: options.senderKey, on: thread)
+    }
+    var wasMainActorFree: Bool = false
+    if !lists.second.isAtEnd || options.isAwaited || options.stickyVersion != 0
+      || !callPlainHandlers(in: &lists.first, with: payload, &wasMainActorFree, on: thread)
+    {
+      offer(payload, to: key, options, lists.first.hasKeeper, wasMainActorFree, on: thread) {
+        lists.visitEach($0)
+      }
+    }
+    lists.end()
+  }
+
+  @inline(never)
+  private func deliverWithWildcards(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    _ options: PostOptions,
+    on thread: ThreadContext
+  ) {
+    var lists: ListPair<Registration> = registry.borrowWithWildcards(key, on: thread)
+    offer(payload, to: key, options, lists.first.hasKeeper, on: thread) { lists.visitEach($0) }
+    lists.end()
+  }
+
+  @inline(never)
+  private func deliverFromSenderWithWildcards(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    _ options: PostOptions,
+    on thread: ThreadContext
+  ) {
+    var wildcards: ListPair<Registration> = .init(.init(on: thread), .init(on: thread))
+    var named: ListPair<Registration> = registry.readMissingNoMove {
+      wildcards = registry.borrowPair(.all, from: options.senderKey, on: thread)
+      return registry.borrowPair(key, from: options.senderKey, on: thread)
+    }
+    offer(payload, to: key, options, named.first.hasKeeper, on: thread) {
+      named.visitEach(mergedWith: &wildcards, $0)
+    }
+    named.end()
+    wildcards.end()
+  }
+
+  @inline(never)
+  private func deliver(
+    _ payload: some Sendable,
     to key: TopicKey,
     _ options: PostOptions,
     toRestOf list: consuming BorrowedList<Registration>,
     _ wasMainActorFree: Bool,
     on thread: ThreadContext
   ) {
-    var rest: MergedCursor<Registration> = .init(list, on: thread)
-    deliver(payload, to: key, options, among: &rest, wasMainActorFree)
+    var rest: ListPair<Registration> = .init(list, .init(on: thread))
+    offer(payload, to: key, options, rest.first.hasKeeper, wasMainActorFree, on: thread) {
+      rest.visitEach($0)
+    }
     rest.end()
   }
 
+  /// Offers a post to each registration that `walk` comes to.
+  @inline(__always)
+  private func offer(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    _ options: PostOptions,
+    _ hasKeeper: Bool,
+    _ wasMainActorFree: Bool = false,
+    on thread: ThreadContext,
+    walk: (_ visit: (Registration) -> Void) -> Void
+  ) {
+    guard options.stickyVersion != 0 || !hasKeeper else {
+      return keepAndDeliver(payload, to: key, options, on: thread)
+    }
+    var isForwarded: Bool = false
+    Post.perform(to: key, options, mainHorizon: wasMainActorFree ? 0 : nil, on: thread) { post in
+      walk { if $0.role != .keeper { offer(payload, to: $0, &post) } }
+      isForwarded = post.options.reach != options.reach
+    }
+    if isForwarded { forward(payload, to: key, options) }
+  }
+
+  /// It reads the lists again, since an observer that has come meanwhile was replayed the old value.
   @inline(never)
-  private func deliverMerged<Payload: Sendable>(
-    _ payload: Payload,
+  private func keepAndDeliver(
+    _ payload: some Sendable,
     to key: TopicKey,
     _ options: PostOptions,
     on thread: ThreadContext
   ) {
-    var lists: MergedCursor<Registration> = registry.readMissingNoMove {
-      registry.borrowMerged(
-        key,
-        options.senderKey,
-        includesWildcards: includesWildcards(options),
-        on: thread
-      )
-    }
-    deliver(payload, to: key, options, among: &lists, false)
-    lists.end()
+    var options: PostOptions = options
+    let replaced: LastValue? = keep(payload, to: key, &options)
+    deliverMerged(payload, to: key, options, on: thread)
+    _fixLifetime(replaced)
   }
 
   @inline(never)
-  private func deliver<Payload: Sendable>(
-    _ payload: Payload,
-    to key: TopicKey,
-    _ options: PostOptions,
-    among registrations: inout MergedCursor<Registration>,
-    _ wasMainActorFree: Bool
-  ) {
-    var post: Post = .init(to: key, options, mainHorizon: wasMainActorFree ? 0 : nil)
-    registrations.visitEach {
-      if post.options.reach == .center || $0.role.isOwnObserver { offer(payload, to: $0, &post) }
-    }
-    post.end()
-    if post.options.reach != options.reach { bridge?.forward(post.event(of: payload).notification) }
+  private func forward(_ payload: some Sendable, to key: TopicKey, _ options: PostOptions) {
+    bridge?.forward(options.event(of: payload, to: key).notification)
   }
 
   /// The common case: handlers of exactly the posted type that can run here and now. Returns false
@@ -109,12 +184,10 @@ extension Dispatcher {
     on thread: ThreadContext
   ) -> Bool {
     list.advance { registration in
-      registration.callIfPlain(payload, on: thread) {
-        guard wasMainActorFree || thread.isMainThread || MainQueue.isCurrent, isMainLaneEmpty else {
-          return false
-        }
-        wasMainActorFree = true
-        return true
+      registration.callIfPlain(payload, unless: [.fromSender, .sticky], on: thread) {
+        guard isMainLaneEmpty else { return false }
+        if _slowPath(!wasMainActorFree) { wasMainActorFree = thread.isOnMainQueue }
+        return wasMainActorFree
       } onError: {
         reportFailure(of: registration, $0)
       }
@@ -122,11 +195,11 @@ extension Dispatcher {
   }
 
   @inline(never)
-  private func reportFailure(of registration: Registration, _ error: any Error) {
+  func reportFailure(of registration: Registration, _ error: any Error) {
     registration.fail(with: error, registration.channel?.key, [], self)
   }
 
-  private var isMainLaneEmpty: Bool {
-    @inline(never) get { scheduler.mainLane.backlog.count == 0 }
+  var isMainLaneEmpty: Bool {
+    @inline(__always) get { scheduler.mainLane.backlog.count == 0 }
   }
 }

@@ -15,10 +15,11 @@ extension Dispatcher {
     let route: Route? = registration.route
     let lane: Lane = route?.lane ?? scheduler.mainLane
     // A block is shared only while nothing could run the user's code, such as a dropped payload's `deinit`.
-    if post.unsubmitted?.lane !== lane || route?.mayHoldBack == true || registration.role == .task
+    if post.unsubmitted.value?.lane !== lane || route?.mayHoldBack == true
+      || registration.role == .task
       || registration.claimsWhenQueued
     {
-      post.submitBlock()
+      post.submitCall()
     }
     if registration.claimsWhenQueued {
       guard registration.claim() else { return }
@@ -26,7 +27,7 @@ extension Dispatcher {
       registry.unlinkSoon(registration)
     }
     var contents: Call.Contents = contents(of: payload, for: registration, &post)
-    let context: CallContext = post.context ?? makeContext(for: registration, &post)
+    let context: CallContext = post.context.value ?? makeContext(for: registration, &post)
     if let task = registration.task {
       guard !registration.isKnownOrphaned() else { return }
       contents.event = post.event(of: payload)
@@ -60,7 +61,8 @@ extension Dispatcher {
       )
     }
     if route?.mayHoldBack != true, lane.takesBlocks {
-      (call.hasBlock, post.unsubmitted) = (true, call)
+      call.hasBlock = true
+      post.unsubmitted = .init(call)
     }
     let isNewBacklog: Bool = lane.add(call)
     if isNewBacklog { reportBacklog(at: registration, &post) }
@@ -78,7 +80,7 @@ extension Dispatcher {
       center: self
     )
     if let sender = registration.extras?.senderFilter?.object {
-      contents.sender = post.isOnMainActor ? MainActorHold(sender) : sender
+      contents.sender = post.thread.isOnMainQueue ? MainActorHold(sender) : sender
     }
     return contents
   }
@@ -88,10 +90,10 @@ extension Dispatcher {
     startingAt registration: Registration,
     _ post: inout Post
   ) -> TaskRun {
-    if case .queued(let run) = post[listOf: task] { return run }
+    if let run = post.run(of: registration) { return run }
     let work: WorkEntry = enterWork(behind: ObjectIdentifier(task.queue), for: registration, &post)
     let run: TaskRun = .init(in: task.queue, work)
-    post[listOf: task] = .queued(run)
+    post.queue(listOf: registration, in: run)
     if run.begin() { reportBacklog(at: registration, &post) }
     return run
   }
@@ -103,9 +105,9 @@ extension Dispatcher {
       stickyVersion: post.options.stickyVersion,
       in: scheduler,
       priority: post.options.priority ?? .current,
-      isFromMainActor: post.isOnMainActor
+      isFromMainActor: post.thread.isOnMainQueue
     )
-    post.context = context
+    post.context = .init(context)
     guard context.claimCycle() else { return context }
     report(
       .postCycle,
@@ -127,7 +129,7 @@ extension Dispatcher {
   ) -> WorkEntry {
     var work: WorkEntry = .init(
       count: scheduler.work.enter(),
-      receipt: post.options.receipt,
+      receipt: post.options.receipt.value,
       turnTaker: turnTaker
     )
     guard work.receipt?.enter(turnTaker) == false else { return work }
@@ -144,7 +146,7 @@ extension Dispatcher {
   }
 
   private func reportBacklog(at registration: Registration, _ post: inout Post) {
-    post.submitBlock()
+    post.submitCall()
     report(
       .backlog,
       post.key,

@@ -1,6 +1,28 @@
 // Two threads are never in one sticky observer, or the call with the older value could finish last.
 
 extension Dispatcher {
+  /// Returns false, and does nothing, unless it is a plain handler that no other thread is in.
+  @inline(never)
+  func callIfPlainAndSticky(
+    _ registration: Registration,
+    with payload: some Sendable,
+    _ post: inout Post
+  ) -> Bool {
+    guard registration.plainness(unless: []) != nil else { return false }
+    let (thread, version): (ThreadContext, Int64) = (post.thread, post.options.stickyVersion)
+    @inline(__always)
+    func call(_ extras: Registration.Extras) -> Bool {
+      let wasHeld: Bool? = ifSome(extras.turnstile, keptBy: extras) { $0.enter(on: thread) } ?? true
+      guard let wasHeld else { return false }
+      let didCall: Bool = callIfPlain(registration, with: payload, &post) {
+        ifSome(extras.stickyOrder, keptBy: extras) { $0.startCall(version) } != false
+      }
+      if !wasHeld { ifSome(extras.turnstile, keptBy: extras) { $0.exit(on: thread) } }
+      return didCall
+    }
+    return registration.storedExtras.ifSome(call) == true
+  }
+
   @inline(never)
   func callOneAtATime(
     _ registration: Registration,
@@ -8,21 +30,28 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
+    @inline(__always)
     func call() { callOrQueue(registration, with: payload, sticky, &post) }
     // Otherwise its lane sees to that, and a post need only stay behind its replay.
     let runsOnAnyThread: Bool =
       !registration.isOnMainActor && !registration.traits.contains(.neverInline)
-    if let task = registration.task {
-      guard post[listOf: task].mayRunInline else { return call() }
-      if !task.queue.hold(call) { enqueue(payload, for: registration, sticky, &post) }
-    } else if let turnstile = registration.extras?.turnstile,
-      runsOnAnyThread || turnstile.isHeldElsewhere
-    {
-      post.submitBlock()
-      if !turnstile.hold(call) { leave(payload, at: turnstile, for: registration, sticky, &post) }
-    } else {
-      call()
+    if registration.role == .task {
+      guard post[listOf: registration].mayRunInline else { return call() }
+      if registration.task?.queue.hold(call) == false {
+        enqueue(payload, for: registration, sticky, &post)
+      }
+      return
     }
+    @inline(__always)
+    func passTurnstile(of extras: Registration.Extras) {
+      guard let turnstile = extras.turnstile, runsOnAnyThread || turnstile.isHeldElsewhere else {
+        return call()
+      }
+      post.submitCall()
+      guard !turnstile.hold(on: post.thread, call) else { return }
+      leave(payload, at: turnstile, for: registration, sticky, &post)
+    }
+    registration.storedExtras.ifSome(passTurnstile)
   }
 
   @inline(never)
@@ -39,17 +68,18 @@ extension Dispatcher {
       event: nil,
       in: scheduler
     )
-    turnstile.leave(scheduler.work.enter(), sticky: post.options.receipt == nil ? sticky : nil) {
+    turnstile.leave(scheduler.work.enter(), sticky: !post.options.isAwaited ? sticky : nil) {
       [self, key = post.key, sender = post.options.senderKey] in
       kept.withOptions { options in
-        var post: Post = .init(to: key, options)
-        post.options.senderKey = sender
+        var options: PostOptions = options
+        options.senderKey = sender
         // Swift 6.3 doesn't always open an existential that is read from a variable.
         let payload: any Sendable = left.contents.payload
         // This may be a thread of the center's own, which must not free the main actor's owners.
         let hold: Owner.Hold? = registration.owner?.hold(for: .center)
-        callOrQueue(registration, with: payload, sticky, &post)
-        post.end()
+        Post.perform(to: key, options, on: .current) {
+          callOrQueue(registration, with: payload, sticky, &$0)
+        }
         _fixLifetime(hold)
       }
     }

@@ -23,7 +23,7 @@ extension Dispatcher {
       post.hasSafeUserInfo = true
       return
     }
-    post.submitBlock()
+    post.submitCall()
     guard registration.claimUserInfoWarning(), !registration.isKnownOrphaned() else { return }
     report(
       .sharedUserInfo,

@@ -6,7 +6,6 @@ import Foundation
 final class Dispatcher: Sendable {
   let registry: Registry
   let threads: ThreadContext.Finder = .init()
-  let stickyValues: StickyValues = .init()
   let scheduler: Scheduler
   let subscriptionDestination: Locked<Destination> = .init(.postingThread)
 
@@ -32,9 +31,27 @@ final class Dispatcher: Sendable {
     receipt: Receipt? = nil
   ) {
     guard !topic.postsAsEvent else {
-      return postAsEvent(topic, payload, from: sender, receipt: receipt)
+      return topic.isSticky && Payload.self != NotifyEvent.self
+        ? postSticky(payload, to: topic.key, from: sender, receipt: receipt)
+        : postAsEvent(topic, payload, from: sender, receipt: receipt)
     }
     postPayload(payload, to: topic.key, from: sender, receipt: receipt)
+  }
+
+  @inline(never)
+  private func postSticky(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    from sender: AnyObject?,
+    receipt: Receipt?
+  ) {
+    let options: PostOptions = .init(
+      sender: .init(sender),
+      senderKey: SenderKey(sender),
+      receipt: .init(receipt)
+    )
+    postSticky(payload, keeping: payload, to: key, options)
+    _fixLifetime(sender)
   }
 
   @inline(never)
@@ -44,15 +61,7 @@ final class Dispatcher: Sendable {
     from sender: AnyObject?,
     receipt: Receipt?
   ) {
-    if topic.isSticky, Payload.self != NotifyEvent.self {
-      postSticky(
-        payload,
-        to: topic.key,
-        PostOptions(sender: sender, senderKey: SenderKey(sender), receipt: receipt)
-      )
-      return _fixLifetime(sender)
-    }
-    if let coding = topic.coding, coding.encode != nil {
+    if let coding = topic.coding, coding.encodes {
       return postEncoded(
         NotifyEvent(topic.key, encoding: payload, with: coding, sender: sender),
         from: sender,
@@ -64,7 +73,8 @@ final class Dispatcher: Sendable {
       to: topic.key,
       isSticky: topic.isSticky,
       from: sender,
-      receipt: receipt
+      receipt: receipt,
+      on: threads.current
     )
   }
 
@@ -81,11 +91,12 @@ final class Dispatcher: Sendable {
       payload,
       to: key,
       PostOptions(
-        sender: sender,
+        sender: .init(sender),
         senderKey: SenderKey(sender),
-        receipt: receipt,
+        receipt: .init(receipt),
         hidesPayload: hidesPayload
-      )
+      ),
+      on: threads.current
     )
     _fixLifetime(sender)
   }
@@ -94,20 +105,33 @@ final class Dispatcher: Sendable {
   func post<Payload: Sendable>(
     _ payload: Payload,
     to key: TopicKey,
-    _ options: @autoclosure () -> PostOptions
+    _ options: @autoclosure () -> PostOptions,
+    on thread: ThreadContext
   ) {
-    let thread: ThreadContext = threads.current
     guard thread.admitsPost else { return putOff(payload, to: key, options()) }
     registry.asPost(on: thread) { deliver(payload, to: key, options(), on: thread) }
   }
 
-  /// `key` is the event's. Reading it from there would retain its name.
+  /// The same, for a post that is likely to have a sender or a keeper.
+  @inline(__always)
+  func postMerged(
+    _ payload: some Sendable,
+    to key: TopicKey,
+    _ options: PostOptions,
+    on thread: ThreadContext
+  ) {
+    guard thread.admitsPost else { return putOff(payload, to: key, options) }
+    registry.asPost(on: thread) { deliverMerged(payload, to: key, options, on: thread) }
+  }
+
+  @inline(__always)
   func postEvent(
     _ event: NotifyEvent,
     to key: TopicKey,
     isSticky: Bool,
     from sender: AnyObject?,
-    receipt: Receipt? = nil
+    receipt: Receipt? = nil,
+    on thread: ThreadContext
   ) {
     guard key.isName else {
       return report(
@@ -116,10 +140,15 @@ final class Dispatcher: Sendable {
         "This topic is for observing only. Post to a named topic."
       )
     }
-    let options: PostOptions = .init(senderKey: SenderKey(sender), receipt: receipt)
+    let options: PostOptions = .init(senderKey: SenderKey(sender), receipt: .init(receipt))
     defer { MainChores.runIfOverdue() }
     guard !isSticky else { return postSticky(event, to: key, options) }
-    post(event, to: key, options)
+    postMerged(event, to: key, options, on: thread)
+  }
+
+  @inline(never)
+  private func postSticky(_ event: NotifyEvent, to key: TopicKey, _ options: PostOptions) {
+    postSticky(event, keeping: NotifyEvent(key, payload: event, sender: nil), to: key, options)
   }
 
   /// Runs `body` as one level of posting: now, or when the outermost post comes to it.
@@ -137,7 +166,7 @@ final class Dispatcher: Sendable {
 
   @inline(never)
   private func putOff(_ payload: some Sendable, to key: TopicKey, _ options: PostOptions) {
-    putOff(payload, to: key, options) { [self] in post(payload, to: key, $0) }
+    putOff(payload, to: key, options) { [self] in post(payload, to: key, $0, on: .current) }
   }
 
   private func putOff(
@@ -148,7 +177,8 @@ final class Dispatcher: Sendable {
   ) {
     guard threads.current.counters.nesting != .cut else { return }
     var options: PostOptions = options
-    let replaced: AnyObject? = keepAtOnce(payload, to: key, &options)
+    // At once, so that the poster finds the value stored.
+    let replaced: LastValue? = keep(payload, to: key, &options)
     defer { _fixLifetime(replaced) }
     let event: NotifyEvent? = exactly(payload, as: NotifyEvent.self)
     let kept: KeptPostOptions = .init(options, event: event, in: scheduler)

@@ -7,10 +7,10 @@ final class KeptPostOptions {
 
   /// `event` is the post's payload, if that is an event, and so has the sender.
   init(_ options: PostOptions, event: NotifyEvent?, in scheduler: Scheduler) {
-    (sender, receipt) = (options.sender.flatMap(surviving), options.receipt)
+    (sender, receipt) = (surviving(options.sender.value), options.receipt.value)
     taskLocals = scheduler.currentTaskLocals
     self.options = options
-    self.options.sender = sender
+    self.options.sender = .init(sender)
     self.options.priority = options.priority ?? .current
     // The address of a sender that is in its `deinit` may be another's by then.
     if sender == nil, event?.sender == nil { self.options.senderKey = .none }

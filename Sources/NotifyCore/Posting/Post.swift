@@ -1,98 +1,152 @@
 /// One post in progress, with what it has worked out so far. It lives on the posting call's stack.
+///
+/// Its references are `StoredReference`s, which cost nothing to destroy while they are empty.
 struct Post: ~Copyable {
   /// How far a post has come through one task list.
   enum TaskProgress {
     case notStarted
     case runningInline
     case stopped
-    /// The run takes the remaining tasks.
-    case queued(TaskRun)
+    /// A run takes the remaining tasks.
+    case queued
 
-    var mayRunInline: Bool {
-      switch self {
-      case .notStarted, .runningInline: true
-      case .stopped, .queued: false
-      }
-    }
+    var mayRunInline: Bool { self == .notStarted || self == .runningInline }
   }
 
-  let key: TopicKey
+  private let lentKey: Lent<TopicKey>
+  let thread: ThreadContext
   var options: PostOptions
   /// The last place in the main lane that was taken before this post began.
   var mainHorizon: UInt64?
   /// The priority of the first main-actor call that had to queue behind its owner's others.
   var queuedRank: Int?
   /// Made for the first call that is queued.
-  var context: CallContext?
+  var context: StoredReference<CallContext> = .init()
   /// Consecutive calls in one lane share the block of the last, which this is.
-  var unsubmitted: Call?
+  var unsubmitted: StoredReference<Call> = .init()
   /// The record of a `from:` object that this post has found alive.
   var livingSender: ObjectIdentifier?
-  /// The last value that this post has replaced.
-  var replacedValue: AnyObject?
-  private var cachedEvent: NotifyEvent?
+  private var boxedEvent: StoredReference<Box<NotifyEvent>> = .init()
+  private var hasMadeEvent: Bool = false
   /// Whether its `userInfo` has been searched, and found harmless.
   var hasSafeUserInfo: Bool = false
   /// Those that span lists, and have had this post.
-  var successions: [Succession]?
-  private var cachedIsOnMainActor: Bool?
+  private var successions: StoredReference<Box<[Succession]>> = .init()
+  // A post can meet two task lists: that of its name, and that of `.all`.
   private var namedTasks: TaskProgress = .notStarted
   private var wildcardTasks: TaskProgress = .notStarted
+  private var namedRun: StoredReference<TaskRun> = .init()
+  private var wildcardRun: StoredReference<TaskRun> = .init()
 
+  var key: TopicKey { lentKey.value }
+
+  /// Has `body` offer a post to its registrations, and then ends it.
   @inline(__always)
-  init(to key: TopicKey, _ options: PostOptions, mainHorizon: UInt64? = nil) {
-    (self.key, self.options, self.mainHorizon) = (key, options, mainHorizon)
-  }
-
-  /// A post can meet two task lists: that of its name, and that of `.all`.
-  subscript(listOf task: TaskSettings) -> TaskProgress {
-    get { task.isWildcard ? wildcardTasks : namedTasks }
-    set { if task.isWildcard { wildcardTasks = newValue } else { namedTasks = newValue } }
-  }
-
-  var isOnMainActor: Bool {
-    mutating get {
-      let answer: Bool = cachedIsOnMainActor ?? MainQueue.isCurrent
-      cachedIsOnMainActor = answer
-      return answer
+  static func perform(
+    to key: TopicKey,
+    _ options: PostOptions,
+    mainHorizon: UInt64? = nil,
+    on thread: ThreadContext,
+    _ body: (inout Post) -> Void
+  ) {
+    Lent.lend(key) { key in
+      var post: Post = .init(
+        lentKey: key,
+        thread: thread,
+        options: options,
+        mainHorizon: mainHorizon
+      )
+      body(&post)
+      post.end()
     }
   }
 
-  /// The post as a value that may be kept. It is made on first use, since it boxes the payload.
-  ///
-  /// `payload` may also be what a decoder has made of it, since that has asked for the event before.
+  @inline(__always)
+  private init(
+    lentKey: Lent<TopicKey>,
+    thread: ThreadContext,
+    options: PostOptions,
+    mainHorizon: UInt64?
+  ) {
+    (self.lentKey, self.options, self.mainHorizon, self.thread) = (
+      lentKey, options, mainHorizon, thread
+    )
+  }
+
+  var hasOpenCall: Bool { !unsubmitted.isEmpty }
+
+  subscript(listOf task: Registration) -> TaskProgress {
+    @inline(__always) get { task.traits.contains(.wildcardTask) ? wildcardTasks : namedTasks }
+    @inline(__always) set {
+      if task.traits.contains(.wildcardTask) {
+        wildcardTasks = newValue
+      } else {
+        namedTasks = newValue
+      }
+    }
+  }
+
+  /// Nil until the list is `queued`.
+  func run(of task: Registration) -> TaskRun? {
+    task.traits.contains(.wildcardTask) ? wildcardRun.value : namedRun.value
+  }
+
+  mutating func queue(listOf task: Registration, in run: TaskRun) {
+    self[listOf: task] = .queued
+    if task.traits.contains(.wildcardTask) {
+      wildcardRun = .init(run)
+    } else {
+      namedRun = .init(run)
+    }
+  }
+
+  @inline(never)
+  mutating func isFirstVisit(to succession: Succession) -> Bool {
+    let visited: [Succession] = successions.value?.value ?? []
+    successions = .init(Box(visited + [succession]))
+    return !visited.contains { $0 === succession }
+  }
+
+  /// The post as a value that may be kept. After `sharedEvent`, `payload` may be what a decoder has made
+  /// of it.
+  @inline(__always)
   mutating func event<Payload: Sendable>(of payload: Payload) -> NotifyEvent {
-    if let cachedEvent { return cachedEvent }
-    let event: NotifyEvent =
-      Payload.self == NotifyEvent.self
-      ? asSameType(payload)
-      : NotifyEvent(
-        key,
-        data: Payload.self == Void.self || options.hidesPayload ? nil : .some(payload),
-        sender: options.sender
-      )
-    cachedEvent = event
-    return event
+    guard _fastPath(!hasMadeEvent) else { return sharedEvent(of: payload) }
+    hasMadeEvent = true
+    return options.event(of: payload, to: key)
+  }
+
+  /// Boxed from its second use, since making one may box the payload and hold the sender.
+  @inline(never)
+  mutating func sharedEvent(of payload: some Sendable) -> NotifyEvent {
+    let box: Box<NotifyEvent> = boxedEvent.value ?? Box(options.event(of: payload, to: key))
+    hasMadeEvent = true
+    boxedEvent = .init(box)
+    return box.value
   }
 
   /// Call it before the user's code may run, whose own blocks must come later.
   @inline(__always)
-  mutating func submitBlock() {
-    if let call = unsubmitted.take() { call.lane.submit(call) }
+  mutating func submitCall() {
+    if hasOpenCall { submitOpenCall() }
   }
 
-  /// Call it when every registration has had the post.
   @inline(__always)
-  mutating func end() {
-    if context != nil || cachedEvent != nil { endQueueing() }
+  private mutating func end() {
+    if !context.isEmpty { endQueueing() }
+    if options.senderKey != .none { MainChores.runIfOverdue() }
+  }
+
+  @inline(never)
+  private mutating func submitOpenCall() {
+    if let call = unsubmitted.take() { call.lane.submit(call) }
   }
 
   @inline(never)
   private mutating func endQueueing() {
-    submitBlock()
-    if case .queued(let run) = namedTasks { run.seal() }
-    if case .queued(let run) = wildcardTasks { run.seal() }
-    replacedValue = nil
+    submitCall()
+    namedRun.ifSome { $0.seal() }
+    wildcardRun.ifSome { $0.seal() }
     MainChores.runIfOverdue()
   }
 }

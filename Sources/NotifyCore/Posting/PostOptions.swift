@@ -11,12 +11,12 @@ struct PostOptions {
   }
 
   /// The poster keeps it alive. Left out when the payload is an event, which has the sender.
-  unowned(unsafe) var sender: AnyObject?
+  var sender: Unretained<AnyObject> = nil
   var senderKey: SenderKey = .none
   /// Zero unless the post is sticky.
   var stickyVersion: Int64 = 0
   /// The poster keeps it alive.
-  unowned(unsafe) var receipt: Receipt?
+  var receipt: Unretained<Receipt> = nil
   /// The poster's, where another thread delivers the post for it.
   var priority: Urgency?
 
@@ -26,4 +26,17 @@ struct PostOptions {
   var isFoundationStyle: Bool = false
   var reachesWildcards: Bool = true
   var reach: Reach = .center
+
+  var isAwaited: Bool {
+    @inline(__always) get { !receipt.isEmpty }
+  }
+
+  /// The post as a value that may be kept.
+  @inline(__always)
+  func event<Payload: Sendable>(of payload: Payload, to key: TopicKey) -> NotifyEvent {
+    guard Payload.self != NotifyEvent.self else { return asSameType(payload) }
+    guard !hidesPayload else { return NotifyEvent(key, payload: (), sender: sender.value) }
+    guard sender.isEmpty else { return NotifyEvent(key, payload: payload, sender: sender.value) }
+    return NotifyEvent(key, payload: payload, sender: nil)
+  }
 }

@@ -104,6 +104,22 @@ struct AtomicReference<Object: AnyObject>: ~Copyable, Sendable {
     return didReplace
   }
 
+  /// Publishes what `change` makes of the current object, and returns the old one. Nil if there is none, or
+  /// `change` gives none. It is asked again if a writer gets in between. The loan rules out reuse.
+  @inline(__always)
+  func update(on thread: ThreadContext, _ change: (Object) -> Object?) -> Object? {
+    while true {
+      let loan: Loan<Object> = borrow(on: thread)
+      guard let old = loan.object,
+        let new = old._withUnsafeGuaranteedRef({ change($0).map(Unmanaged.passRetained) })
+      else { return nil }
+      let didReplace: Bool = word.replace(old.word, with: new.word)
+      loan.end()
+      if didReplace { return retire(old.word) }
+      new.release()
+    }
+  }
+
   @inline(__always)
   private func retire(_ address: UInt64) -> Object? {
     guard let old = Unmanaged<Object>(word: address) else { return nil }
@@ -144,13 +160,10 @@ struct HazardPointer: ~Copyable {
   let address: UInt64
   /// The slot's bit in `freeSlots`, or zero for the spare slot.
   private let slotBit: Int
-  private let slot: AtomicWord
   private let thread: ThreadContext
 
   @inline(__always)
-  init(emptyOn thread: ThreadContext) {
-    (address, slotBit, slot, self.thread) = (0, 0, thread.hazards[0], thread)
-  }
+  init(emptyOn thread: ThreadContext) { (address, slotBit, self.thread) = (0, 0, thread) }
 
   @inline(__always)
   init(to address: UInt64, on thread: ThreadContext) {
@@ -158,7 +171,6 @@ struct HazardPointer: ~Copyable {
     self.address = address
     self.thread = thread
     slotBit = free & (0 &- free)
-    slot = thread.hazards[(free | 1 &<< HazardRecord.spareSlot).trailingZeroBitCount]
     thread.freeSlots = free ^ slotBit
     slot.store(address)
   }
@@ -166,6 +178,12 @@ struct HazardPointer: ~Copyable {
   deinit { clear() }
 
   var isInSpareSlot: Bool { slotBit == 0 }
+
+  private var slot: AtomicWord {
+    @inline(__always) get {
+      thread.hazards[(slotBit | 1 &<< HazardRecord.spareSlot).trailingZeroBitCount]
+    }
+  }
 
   /// The same as destroying it, but inlined.
   @inline(__always)

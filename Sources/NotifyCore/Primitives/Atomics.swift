@@ -1,7 +1,7 @@
 // The single-word atomics that the other layers use.
 //
 // Invariants: each type owns its word, and never shows its address. Every operation is
-// sequentially consistent.
+// sequentially consistent, unless its name says otherwise.
 
 /// A Boolean shared between threads.
 struct AtomicFlag: ~Copyable, Sendable {
@@ -33,6 +33,9 @@ struct AtomicCounter: ~Copyable, Sendable {
   var value: Int64 { Int64(bitPattern: word.load()) }
 
   func set(_ value: Int64) { word.store(UInt64(bitPattern: value)) }
+
+  /// For a count that another orders, and that other threads only compare with their own values.
+  func setWithoutFence(_ value: Int64) { word.storeReleasing(UInt64(bitPattern: value)) }
 
   /// Returns the new value.
   @discardableResult

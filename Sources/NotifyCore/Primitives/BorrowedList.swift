@@ -43,6 +43,17 @@ struct BorrowedList<Element: ListElement>: ~Copyable {
     return true
   }
 
+  /// Searches for as long as the elements are `leading`, without stepping past them.
+  @inline(__always)
+  func contains(where matches: (Element) -> Bool, amongFirst leading: (Element) -> Bool) -> Bool {
+    var cursor: NodeCursor = cursor
+    while let element: Unmanaged<Element> = cursor.next(), element._withUnsafeGuaranteedRef(leading)
+    {
+      if element._withUnsafeGuaranteedRef(matches) { return true }
+    }
+    return false
+  }
+
   /// The remaining elements, retained.
   func collect() -> [Element] { cursor.collect() }
 
@@ -57,73 +68,63 @@ struct BorrowedList<Element: ListElement>: ~Copyable {
   }
 }
 
-/// Up to four borrowed lists, walked as one in the elements' order.
-struct MergedCursor<Element: ListElement>: ~Copyable {
-  private var first: BorrowedList<Element>
-  private var second: BorrowedList<Element>
-  private var third: BorrowedList<Element>
-  private var fourth: BorrowedList<Element>
+/// Two borrowed lists, walked as one in the elements' order.
+struct ListPair<Element: ListElement>: ~Copyable {
+  var first: BorrowedList<Element>
+  var second: BorrowedList<Element>
 
   @inline(__always)
-  init(
-    _ first: consuming BorrowedList<Element>,
-    _ second: consuming BorrowedList<Element>,
-    _ third: consuming BorrowedList<Element>,
-    _ fourth: consuming BorrowedList<Element>
-  ) {
+  init(_ first: consuming BorrowedList<Element>, _ second: consuming BorrowedList<Element>) {
     self.first = first
     self.second = second
-    self.third = third
-    self.fourth = fourth
-  }
-
-  @inline(__always)
-  init(_ only: consuming BorrowedList<Element>, on thread: ThreadContext) {
-    self.init(only, .init(on: thread), .init(on: thread), .init(on: thread))
   }
 
   @inline(__always)
   mutating func visitEach(_ body: (Element) -> Void) {
-    while let element = next() { element._withUnsafeGuaranteedRef(body) }
+    while let (element, isOfFirst) = peek() {
+      advance(isOfFirst)
+      element._withUnsafeGuaranteedRef(body)
+    }
+  }
+
+  /// The same, for four lists.
+  @inline(__always)
+  mutating func visitEach(mergedWith other: inout ListPair, _ body: (Element) -> Void) {
+    while let (element, isOfFirst) = other.peek() {
+      if let own = peek(), Self.precedes(own.element, element) {
+        advance(own.isOfFirst)
+        own.element._withUnsafeGuaranteedRef(body)
+      } else {
+        other.advance(isOfFirst)
+        element._withUnsafeGuaranteedRef(body)
+      }
+    }
+    visitEach(body)
   }
 
   @inline(__always)
   consuming func end() {
     first.end()
     second.end()
-    third.end()
-    fourth.end()
   }
 
   @inline(__always)
-  private mutating func next() -> Unmanaged<Element>? {
-    guard third.isAtEnd, fourth.isAtEnd else { return takeEarliest() }
-    return second.isAtEnd
-      ? first.cursor.next() : first.isAtEnd ? second.cursor.next() : takeEarliest()
+  private mutating func peek() -> (element: Unmanaged<Element>, isOfFirst: Bool)? {
+    let own: Unmanaged<Element>? = first.cursor.peek()
+    guard let other: Unmanaged<Element> = second.cursor.peek() else {
+      return own.map { ($0, true) }
+    }
+    guard let own, Self.precedes(own, other) else { return (other, false) }
+    return (own, true)
   }
 
-  private mutating func takeEarliest() -> Unmanaged<Element>? {
-    var earliest: Unmanaged<Element>?
-    func leads(_ cursor: inout NodeCursor) -> Bool {
-      guard let candidate: Unmanaged<Element> = cursor.peek() else { return false }
-      let isEarlier: Bool =
-        earliest?._withUnsafeGuaranteedRef { leader in
-          candidate._withUnsafeGuaranteedRef { $0.precedes(leader) }
-        } ?? true
-      if isEarlier { earliest = candidate }
-      return isEarlier
-    }
-    // Each candidate is compared with the best so far, so the last that led is the earliest.
-    switch (
-      leads(&first.cursor), leads(&second.cursor), leads(&third.cursor), leads(&fourth.cursor)
-    )
-    {
-    case (_, _, _, true): fourth.cursor.advance()
-    case (_, _, true, _): third.cursor.advance()
-    case (_, true, _, _): second.cursor.advance()
-    case (true, _, _, _): first.cursor.advance()
-    default: break
-    }
-    return earliest
+  @inline(__always)
+  private mutating func advance(_ isOfFirst: Bool) {
+    if isOfFirst { first.cursor.advance() } else { second.cursor.advance() }
+  }
+
+  @inline(__always)
+  private static func precedes(_ left: Unmanaged<Element>, _ right: Unmanaged<Element>) -> Bool {
+    left._withUnsafeGuaranteedRef { left in right._withUnsafeGuaranteedRef { left.precedes($0) } }
   }
 }

@@ -23,17 +23,31 @@ func asSameType<Value, Target>(_ value: Value) -> Target {
   return unsafeBitCast(value, to: Target.self)
 }
 
-/// Calls `body`, and returns true, if a constant of `keeper`'s has an object. It isn't retained.
+/// Zero for nil. Comparing two of these takes one step, where two optional types take several.
 @inline(__always)
-func ifSome<Object: AnyObject>(
+func address(of type: (any Any.Type)?) -> UInt { unsafeBitCast(type, to: UInt.self) }
+
+/// `value`, if it is a class instance. On Linux, `as AnyObject` would first search for a bridged type.
+func classInstance(_ value: Any) -> AnyObject? {
+  func instance<Value>(_ value: Value) -> AnyObject? {
+    // A value of a class type is one reference.
+    if Value.self is AnyClass { return unsafeBitCast(value, to: AnyObject.self) }
+    return type(of: value as Any) is AnyClass ? value as AnyObject : nil
+  }
+  return _openExistential(value, do: instance)
+}
+
+/// What `body` makes of the object in a constant of `keeper`'s, if there is one. It isn't retained.
+@discardableResult
+@inline(__always)
+func ifSome<Object: AnyObject, Result>(
   _ object: Object?,
   keptBy keeper: some AnyObject,
-  _ body: (Object) throws -> Void
-) rethrows -> Bool {
+  _ body: (Object) throws -> Result
+) rethrows -> Result? {
   defer { _fixLifetime(keeper) }
   // Cast first, since unwrapping a strong reference retains it. The two types are laid out alike.
   return try unsafeBitCast(object, to: Unmanaged<Object>?.self)?._withUnsafeGuaranteedRef(body)
-    != nil
 }
 
 /// Passes on the value at `pointer` in place. Plain `pointee` would copy it, and so retain.

@@ -32,9 +32,14 @@ struct ConcurrentTable<Entry: TableEntry>: ~Copyable, Sendable {
       buckets?._withUnsafeGuaranteedRef { $0.find(hash: hash, where: matches) } ?? nil
     }
 
+    /// What `body` makes of that entry.
     @inline(__always)
-    func contains(hash: Int, where matches: (Entry) -> Bool) -> Bool {
-      find(hash: hash, where: matches) != nil
+    func withEntry<Result>(
+      hash: Int,
+      where matches: (Entry) -> Bool,
+      _ body: (Entry) -> Result?
+    ) -> Result? {
+      find(hash: hash, where: matches)?._withUnsafeGuaranteedRef(body) ?? nil
     }
 
     @inline(__always)
@@ -51,13 +56,18 @@ struct ConcurrentTable<Entry: TableEntry>: ~Copyable, Sendable {
   }
 
   /// The same, but a small table stays borrowed for the thread's next read. An idle thread so keeps
-  /// one at most. Until the reader ends, the thread must start no other such read.
+  /// one at most. `body` must start no other such read.
   @inline(__always)
-  func borrowForRepeatedReads(on thread: ThreadContext) -> Reader {
-    if let buckets = current.objectOnStandingLoan(on: thread) {
-      return Reader(buckets: buckets, loan: Loan(on: thread))
-    }
-    return renewAndBorrow(on: thread)
+  func readRepeatedly<Result: ~Copyable>(
+    on thread: ThreadContext,
+    _ body: (borrowing Reader) -> Result
+  ) -> Result {
+    let standing: Unmanaged<Buckets>? = current.objectOnStandingLoan(on: thread)
+    guard _fastPath(standing != nil) else { return body(renewAndBorrow(on: thread)) }
+    let reader: Reader = .init(buckets: standing, loan: Loan(on: thread))
+    let result: Result = body(reader)
+    reader.end()
+    return result
   }
 
   @inline(never)
@@ -68,14 +78,6 @@ struct ConcurrentTable<Entry: TableEntry>: ~Copyable, Sendable {
       current.renewStandingLoan(on: thread) { $0.count <= Buckets.maximumStandingCount }
     }
     return borrow(on: thread)
-  }
-
-  /// The matching entry, vacant or not.
-  func find(hash: Int, where matches: (Entry) -> Bool) -> Entry? {
-    let reader: Reader = borrow(on: .current)
-    let found: Entry? = reader.find(hash: hash, where: matches)?.takeUnretainedValue()
-    reader.end()
-    return found
   }
 
   /// The writer's side of a table.

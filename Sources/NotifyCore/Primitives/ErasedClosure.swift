@@ -2,8 +2,8 @@
 //
 // Invariants:
 // - A stored closure is called only with the argument type that it was made with, which is checked.
-// - Its holder calls it with the owner that it was made with, if there was one, and
-//   takes it out only when no call can be running.
+// - Its holder calls it with its own `Match`, and with the owner that it was made with, if there was one.
+//   It takes the closure out only when no call can be running or can start.
 // - Whoever erases a closure's isolation calls it only with that isolation.
 // - Each cast is between closures that are called alike: isolation and `isolated` don't change
 //   how a synchronous function is called, and every class reference is passed in one way.
@@ -133,6 +133,12 @@ struct ErasedClosure<Argument> {
 
 /// An `ErasedClosure` without its owner or its generic type.
 struct StoredClosure: ~Copyable {
+  /// Shows that a closure's argument type has been checked.
+  struct Match<Argument> {
+    @inline(__always)
+    fileprivate init() {}
+  }
+
   private let argumentType: ObjectIdentifier
   /// Owns one reference to the closure's context. As a closure, each call would retain it.
   private var bits: OpaqueClosure.Bits
@@ -147,20 +153,20 @@ struct StoredClosure: ~Copyable {
 
   deinit { _ = OpaqueClosure(taking: bits) }
 
+  /// Nil if the closure takes another type.
   @inline(__always)
-  func takes(_ type: any Any.Type) -> Bool { argumentType == ObjectIdentifier(type) }
+  func match<Argument>(_: Argument.Type) -> Match<Argument>? {
+    argumentType == ObjectIdentifier(Argument.self) ? Match() : nil
+  }
 
-  /// Does nothing if the closure takes another type, or has been taken out.
   @inline(__always)
-  func call<Argument>(_ argument: Argument) throws {
-    guard takes(Argument.self), bits.0 != 0 else { return }
+  func call<Argument>(_ argument: Argument, _: Match<Argument>) throws {
     try OpaqueClosure.view(bits, as: Plain<Argument>.self) { try $0.call(argument) }
   }
 
   /// The same, for a closure that was made with this owner.
   @inline(__always)
-  func call<Argument>(_ argument: Argument, owner: AnyObject) throws {
-    guard takes(Argument.self), bits.0 != 0 else { return }
+  func call<Argument>(_ argument: Argument, owner: AnyObject, _: Match<Argument>) throws {
     try OpaqueClosure.view(bits, as: Owned<AnyObject, Argument>.self) {
       try $0.call(owner, argument)
     }
@@ -172,27 +178,34 @@ struct StoredClosure: ~Copyable {
   }
 }
 
-/// A filter without its generic type.
-final class ErasedFilter {
-  private struct Test<Argument>: ~Copyable {
-    let call: (Argument) -> Bool
+/// A filter, a decoder or an encoder, without its generic types.
+///
+/// Unchecked: it is made from a `Sendable` closure.
+final class ErasedFunction: @unchecked Sendable {
+  private struct Function<Argument, Result>: ~Copyable {
+    let call: (Argument) -> Result
   }
 
-  private let argumentType: ObjectIdentifier
+  private let types: (argument: ObjectIdentifier, result: ObjectIdentifier)
   private let stored: OpaqueClosure
 
-  init<Argument>(_ filter: @escaping (Argument) -> Bool) {
-    argumentType = ObjectIdentifier(Argument.self)
-    stored = withUnsafePointer(to: Test(call: filter)) {
+  init<Argument, Result>(_ function: @escaping @Sendable (Argument) -> Result) {
+    types = (ObjectIdentifier(Argument.self), ObjectIdentifier(Result.self))
+    stored = withUnsafePointer(to: Function(call: function)) {
       UnsafeRawPointer($0).load(as: OpaqueClosure.self)
     }
   }
 
-  /// False for an argument of another type.
+  /// Gives `otherwise` if the function has other types.
   @inline(__always)
-  func accepts<Argument>(_ argument: Argument) -> Bool {
+  func call<Argument, Result>(_ argument: Argument, otherwise: @autoclosure () -> Result) -> Result
+  {
     defer { _fixLifetime(self) }
-    return argumentType == ObjectIdentifier(Argument.self)
-      && OpaqueClosure.view(stored.bits, as: Test<Argument>.self) { $0.call(argument) }
+    guard types == (ObjectIdentifier(Argument.self), ObjectIdentifier(Result.self)) else {
+      return otherwise()
+    }
+    return OpaqueClosure.view(stored.bits, as: Function<Argument, Result>.self) {
+      $0.call(argument)
+    }
   }
 }

@@ -12,12 +12,24 @@ final class MainActorHold: @unchecked Sendable {
 
   init(_ object: AnyObject) { address = Unmanaged.passRetained(object).word }
 
-  deinit {
-    guard address != 0 else { return }
-    let release: @Sendable () -> Void = { [address] in
-      Unmanaged<AnyObject>(word: address)?.release()
+  /// Nil for an object that is in its `deinit`.
+  @inline(__always)
+  init?(ifSurviving object: AnyObject?) {
+    var bits: UInt = 0
+    // The result is made in place, which takes over its reference without another.
+    withUnsafeMutablePointer(to: &bits) {
+      $0.withMemoryRebound(to: AnyObject?.self, capacity: 1) {
+        $0.initialize(to: surviving(object))
+      }
     }
-    if MainQueue.isCurrent { release() } else { MainChores.add(release) }
+    guard bits != 0 else { return nil }
+    address = UInt64(bits)
+  }
+
+  deinit {
+    guard let object = Unmanaged<AnyObject>(word: address) else { return }
+    guard !MainQueue.isCurrent else { return object.release() }
+    MainChores.add { [address] in Unmanaged<AnyObject>(word: address)?.release() }
   }
 
   /// Gives up a hold that has not been used, at once, since `other` keeps the same object.

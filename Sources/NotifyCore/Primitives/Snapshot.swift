@@ -94,7 +94,7 @@ struct NodeCursor {
   mutating func peek<Element: ListElement>() -> Unmanaged<Element>? {
     while let node {
       if _fastPath(node.words.word < end && node.removedAt > version) {
-        return Unmanaged<Element>(word: node.element).unsafelyUnwrapped
+        return unsafeBitCast(UInt(truncatingIfNeeded: node.element), to: Unmanaged<Element>.self)
       }
       advance()
     }

@@ -2,16 +2,15 @@ import Foundation
 
 /// `sender`, unless it is in its `deinit`, where a reference that outlived the post would dangle.
 @inline(never)
-func surviving(_ sender: AnyObject) -> AnyObject? {
+func surviving(_ sender: AnyObject?) -> AnyObject? {
   #if canImport(ObjectiveC)
     // A weak reference to an NSObject in its deinit traps, so ask what the runtime would ask.
     // Safe: every NSObject has this method, and the existential is just the reference.
-    if sender is NSObject {
+    if let sender, sender is NSObject {
       return unsafeBitCast(sender, to: (any WeakReferent).self).allowsWeakReference() ? sender : nil
     }
   #endif
-  weak var probe: AnyObject?
-  probe = sender
+  weak let probe: AnyObject? = sender
   return probe
 }
 

@@ -1,6 +1,6 @@
 /// The registrations of one topic and one sender, or of one topic and any sender.
 ///
-/// Unchecked: posts read the constants and the list alone. The rest is guarded by the registry's
+/// Unchecked: posts read the constants alone. The rest is guarded by the registry's
 /// lock.
 final class Channel: VersionedList<Registration>, @unchecked Sendable {
   /// What concerns a topic as a whole, and so is kept in its channel for any sender.
@@ -17,6 +17,8 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
   let sender: SenderKey
   /// Weak, because an idle thread may keep the channels of a center that has been released.
   private(set) weak var registry: Registry?
+  /// While there is one, a keeper is in the list.
+  let lastValue: AtomicReference<LastValue> = .init()
   var topic: Topic = .init()
 
   init(key: TopicKey, sender: SenderKey, registry: Registry) {
@@ -38,6 +40,6 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
 
   @inline(__always)
   func matches(_ key: TopicKey, _ sender: SenderKey) -> Bool {
-    self.sender == sender && self.key == key
+    self.sender == sender && self.key.isSame(as: key)
   }
 }

@@ -60,11 +60,6 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     }
   }
 
-  /// As a constant, it spares each read a check for exclusive access.
-  private struct WeakReference: ~Copyable {
-    weak var object: AnyObject?
-  }
-
   /// Set when there has been a shared hold.
   private static var heldFlag: UInt64 { 4 }
 
@@ -127,8 +122,9 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     isOnMainActor: () -> Bool,
     _ body: (AnyObject) throws -> Void
   ) rethrows -> Bool {
-    let flags: UInt64 = flags & (Self.heldFlag | holder.rawValue)
-    guard flags == 0 || (flags == holder.rawValue && isOnMainActor()), let object = reference.object
+    let flags: UInt64 = flags
+    guard flags & Self.heldFlag == 0, flags & holder.rawValue == 0 || isOnMainActor(),
+      let object = reference.object
     else { return false }
     try body(object)
     _fixLifetime(object)

@@ -14,26 +14,38 @@ extension Registration {
   var claimsWhenQueued: Bool { traits.contains(.once) && !traits.contains(.buffered) }
 
   /// The common case: a plain handler of exactly this type, whose owner needs no special hold.
-  /// Returns false, and does nothing, in every other.
+  /// Returns false, and does nothing, in every other. The caller sees to its sender and its sticky order, or
+  /// excludes those that have one.
   @inline(__always)
   func callIfPlain<Payload>(
     _ payload: Payload,
+    unless excluded: Traits,
     on thread: ThreadContext,
     isMainActorFree: () -> Bool,
+    startsCall: () -> Bool = { true },
     onError: (any Error) -> Void
   ) -> Bool {
-    guard isPlain(ifMainActorIsFree: isMainActorFree), closure.takes(Payload.self) else {
-      return false
-    }
+    guard let (isOnMainActor, isFiltered) = plainness(unless: excluded),
+      let match = closure.match(Payload.self),
+      !isOnMainActor || isMainActorFree()
+    else { return false }
     guard !storedOwner.isEmpty else {
-      do { try closure.call(payload) } catch { onError(error) }
+      guard _fastPath(!isFiltered) || filterAccepts(payload), startsCall() else { return true }
+      do { try closure.call(payload, match) } catch { onError(error) }
       return true
     }
     return storedOwner.ifSome { owner in
-      owner.withPlainHold(for: .caller, isOnMainActor: { thread.isMainThread || isOnMainActor }) {
-        do { try closure.call(payload, owner: $0) } catch { onError(error) }
+      owner.withPlainHold(for: .caller, isOnMainActor: { isOnMainActor || thread.isMainThread }) {
+        guard _fastPath(!isFiltered) || filterAccepts(payload), startsCall() else { return }
+        do { try closure.call(payload, owner: $0, match) } catch { onError(error) }
       }
     } == true
+  }
+
+  /// Also false if the filter has ended the observation.
+  @inline(never)
+  private func filterAccepts<Payload>(_ payload: Payload) -> Bool {
+    storedExtras.ifSome { $0.filter?.accepts(payload) != false } == true && isActive
   }
 
   /// Calls `body` with the owner, and returns true, if that is alive.
@@ -102,12 +114,13 @@ extension Registration {
 
   @inline(__always)
   private func finishCall<Payload>(_ payload: Payload, by holder: Owner.Holder) -> Outcome {
+    guard let match = closure.match(Payload.self) else { return .skipped }
     do {
       guard storedOwner.isEmpty else {
-        return try withOwner(for: holder) { try closure.call(payload, owner: $0) }
+        return try withOwner(for: holder) { try closure.call(payload, owner: $0, match) }
           ? .completed : .skipped
       }
-      try closure.call(payload)
+      try closure.call(payload, match)
       return .completed
     } catch {
       return .failed(error)
@@ -131,8 +144,9 @@ extension Registration {
   }
 
   /// What the handler makes of `event`, if that can be its payload.
+  @inline(__always)
   func payload<Payload>(of event: NotifyEvent, reporter: any Reporter) -> Payload? {
-    event.payload(coding: extras?.coding as? TopicCoding<Payload>) { problem in
+    event.payload(coding: storedExtras.ifSome { $0.coding } ?? nil) { problem in
       guard !isOrphaned else { return }
       reporter.report(.payloadMismatch, event.key, "The observer at \(location) \(problem)")
     }

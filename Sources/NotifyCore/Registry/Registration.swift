@@ -1,13 +1,3 @@
-/// What the layer above keeps for a registration whose calls may be queued.
-protocol RegistrationRoute: AnyObject, Sendable {
-  /// Whether calls wait or run that a successor would take over.
-  var hasCalls: Bool { get }
-  /// The registration has ended, and with it those that it had replaced.
-  func observationDidEnd()
-  /// A registration that was replaced has been cancelled.
-  func predecessorDidEnd()
-}
-
 /// One observer's entry in a registry: a handler, a task, a protocol observer or a forward.
 ///
 /// Its closure and its extras last until its last use ends, and may be read only during a use. The
@@ -16,57 +6,6 @@ protocol RegistrationRoute: AnyObject, Sendable {
 ///
 /// Unchecked: beside that, the variables are written once, before the entry is published.
 final class Registration: ListElement, @unchecked Sendable {
-  /// What few registrations have, kept apart so that the others stay small.
-  final class Extras {
-    var destination: Destination = .postingThread
-    var route: (any RegistrationRoute)?
-    var asyncClosure: AsyncClosure?
-    var senderFilter: SenderFilter?
-    /// A `TopicCoding` of the payload type.
-    var coding: AnyObject?
-    var filter: ErasedFilter?
-    var stickyOrder: StickyOrder?
-    var turnstile: Turnstile?
-    var succession: Succession?
-    /// Each topic of an `anyOf` has a member, which has a use of the group, and passes its posts on.
-    var members: [Registration] = []
-    var group: Registration?
-    var admission: GroupMember.Admission?
-    /// For a listener with a buffer of its own, such as a stream.
-    var gauge: BufferGauge?
-    var observer: UnretainedExistential?
-  }
-
-  /// What few registrations have, and may be read without a use. It holds nothing of the user's.
-  final class Links {
-    let sender: Owner?
-    /// What the layer above keeps for a task.
-    let task: AnyObject?
-    /// Shared with the registrations that this one replaces, and that replace it.
-    let versions: Versions?
-
-    init(sender: Owner? = nil, task: AnyObject? = nil, versions: Versions? = nil) {
-      (self.sender, self.task, self.versions) = (sender, task, versions)
-    }
-  }
-
-  struct Traits: OptionSet {
-    static var once: Traits { Traits(rawValue: 1) }
-    static var async: Traits { Traits(rawValue: 2) }
-    /// Its calls are queued even where they could run at once.
-    static var neverInline: Traits { Traits(rawValue: 4) }
-    /// A later post may drop its queued call.
-    static var buffered: Traits { Traits(rawValue: 8) }
-    /// Its calls are made on a queue for which the post waits.
-    static var awaited: Traits { Traits(rawValue: 16) }
-    static var awaitsEnd: Traits { Traits(rawValue: 32) }
-    /// It is sticky, and a post must see to it that no other thread is delivering to it.
-    static var exclusive: Traits { Traits(rawValue: 64) }
-    static var debounced: Traits { Traits(rawValue: 128) }
-
-    let rawValue: UInt8
-  }
-
   /// Why a registration leaves the registry.
   enum Removal {
     case end, sweep, succession
@@ -80,7 +19,7 @@ final class Registration: ListElement, @unchecked Sendable {
     static var removed: UInt64 { 4 }
     static var removedBySweep: UInt64 { 8 }
     static var onMainActor: UInt64 { 16 }
-    /// It needs more than a call of its closure.
+    /// It needs more than a call of its filter and its closure.
     static var indirect: UInt64 { 32 }
     static var all: UInt64 { 63 }
     /// It has been removed for a successor, without ending.
@@ -88,7 +27,9 @@ final class Registration: ListElement, @unchecked Sendable {
     static var warnedOfUserInfo: UInt64 { 128 }
     // Above the flags, to save a word.
     static var traitsShift: UInt64 { 8 }
-    static var roleShift: UInt64 { 16 }
+    static var roleShift: UInt64 { 24 }
+
+    static func of(_ traits: Traits) -> UInt64 { UInt64(traits.rawValue) << traitsShift }
   }
 
   // In the order that packs best: there may be very many of these.
@@ -98,16 +39,18 @@ final class Registration: ListElement, @unchecked Sendable {
   @exclusivity(unchecked) private(set) var closure: StoredClosure
   @exclusivity(unchecked) private(set) var storedExtras: StoredReference<Extras>
   @exclusivity(unchecked) var storedOwner: StoredReference<Owner> = .init()
-  @exclusivity(unchecked) var links: Links?
+  @exclusivity(unchecked) var storedLinks: StoredReference<Links> = .init()
   var channel: Channel?
 
-  /// With no extras, it is a plain handler on the posting thread or on the main actor.
+  /// A plain one is a synchronous handler, on the posting thread or on the main actor, that at most has a
+  /// decoder, an object to listen to, and a filter or a sticky topic.
   @inline(__always)
   init<Payload: Sendable>(
     _ options: ObserverOptions,
     taking _: Payload.Type,
     _ closure: consuming StoredClosure = .init(),
     isOnMainActor: Bool = false,
+    isPlain: Bool = false,
     traits: Traits = [],
     extras: Extras?
   ) {
@@ -115,28 +58,38 @@ final class Registration: ListElement, @unchecked Sendable {
     var traits: Traits = traits
     if options.isOnce { traits.insert(.once) }
     if options.awaitsEnd { traits.insert(.awaitsEnd) }
+    if options.sender.isSome { traits.insert(.fromSender) }
     payloadType = Payload.self
     storedExtras = StoredReference(extras)
     self.closure = closure
-    let flags: UInt64 = (isOnMainActor ? Flag.onMainActor : 0) | (extras == nil ? 0 : Flag.indirect)
+    let flags: UInt64 = (isOnMainActor ? Flag.onMainActor : 0) | (isPlain ? 0 : Flag.indirect)
     let constants: UInt64 =
-      UInt64(traits.rawValue) << Flag.traitsShift | UInt64(options.role.rawValue) << Flag.roleShift
+      Flag.of(traits) | UInt64(options.role.rawValue) << Flag.roleShift
     super.init(rank: options.rank, flags: flags | constants)
   }
 
-  var traits: Traits { Traits(rawValue: UInt8(truncatingIfNeeded: flags >> Flag.traitsShift)) }
+  var traits: Traits {
+    @inline(__always) get {
+      Traits(rawValue: UInt16(truncatingIfNeeded: flags >> Flag.traitsShift))
+    }
+  }
 
   var role: ObserverOptions.Role {
-    .init(rawValue: UInt8(truncatingIfNeeded: flags >> Flag.roleShift)) ?? .handler
+    @inline(__always) get { .init(rawValue: UInt8(truncatingIfNeeded: flags >> Flag.roleShift)) }
   }
 
   var extras: Extras? { storedExtras.value }
 
   var owner: Owner? { storedOwner.value }
 
-  var sender: Owner? { links?.sender }
+  var links: Links? {
+    get { storedLinks.value }
+    set { storedLinks = StoredReference(newValue) }
+  }
 
-  var versions: Versions? { links?.versions }
+  var sender: Owner? { storedLinks.ifSome { $0.sender } ?? nil }
+
+  var versions: Versions? { storedLinks.ifSome { $0.versions } ?? nil }
 
   var location: SourceLocation { SourceLocation(fileID: fileID, line: line) }
 
@@ -146,11 +99,11 @@ final class Registration: ListElement, @unchecked Sendable {
   var isOnMainActor: Bool { flags & Flag.onMainActor != 0 }
 
   /// Whether dropping the token ends the registration.
-  var isOwnedByToken: Bool { owner == nil && (role == .handler || role == .forward) }
+  var isOwnedByToken: Bool { storedOwner.isEmpty && (role == .handler || role == .forward) }
 
   var isStream: Bool { traits.contains(.awaitsEnd) && role == .handler }
 
-  var isEndAwaited: Bool { sender != nil && traits.contains(.awaitsEnd) }
+  var isEndAwaited: Bool { traits.contains(.awaitsEnd) && sender != nil }
 
   /// Whether it has neither ended nor spent its `once`.
   var isActive: Bool { flags & (Flag.spent | Flag.ended) == 0 }
@@ -176,11 +129,12 @@ final class Registration: ListElement, @unchecked Sendable {
   /// The latest version, or nil once that has ended.
   var current: Registration? { isActive ? self : versions?.current }
 
-  /// Whether it is a plain handler that a post may call, at once or when the main actor is free.
+  /// Nil unless it is an active plain handler with none of these traits. The flags are read once.
   @inline(__always)
-  func isPlain(ifMainActorIsFree isFree: () -> Bool) -> Bool {
-    let flags: UInt64 = flags & Flag.all
-    return flags == 0 || (flags == Flag.onMainActor && isFree())
+  func plainness(unless excluded: Traits) -> (isOnMainActor: Bool, isFiltered: Bool)? {
+    let flags: UInt64 = flags
+    guard flags & (Flag.all & ~Flag.onMainActor | Flag.of(excluded)) == 0 else { return nil }
+    return (flags & Flag.onMainActor != 0, flags & Flag.of(.filtered) != 0)
   }
 
   /// Takes the one call of a `once`. Returns true to one caller at most.

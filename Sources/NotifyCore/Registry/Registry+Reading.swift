@@ -20,40 +20,42 @@ extension Registry {
   /// The registrations of `key` that have no sender filter.
   @inline(__always)
   func borrowUnfiltered(_ key: TopicKey, on thread: ThreadContext) -> BorrowedList<Registration> {
-    let table: ConcurrentTable<Channel>.Reader = channels.borrowForRepeatedReads(on: thread)
-    let list: BorrowedList<Registration> = table.borrowList(key, .none, on: thread)
-    table.end()
-    return list
+    channels.readRepeatedly(on: thread) { $0.borrowList(key, .none, on: thread) }
   }
 
-  /// Whether anyone listens to `key` from this sender in particular.
+  /// What `body` makes of a name's channel for any sender, vacant or not. It must run none of the user's code.
   @inline(__always)
-  func hasChannel(_ key: TopicKey, _ sender: SenderKey, on thread: ThreadContext) -> Bool {
-    let table: ConcurrentTable<Channel>.Reader = channels.borrowForRepeatedReads(on: thread)
-    let isFound: Bool = table.contains(hash: Channel.hash(key, sender)) { $0.matches(key, sender) }
-    table.end()
-    return isFound
+  func withChannel<Result>(
+    of key: TopicKey,
+    on thread: ThreadContext,
+    _ body: (Channel) -> Result?
+  ) -> Result? {
+    channels.readRepeatedly(on: thread) { table in
+      table.withEntry(hash: Channel.hash(key, .none), where: { $0.matches(key, .none) }, body)
+    }
   }
 
-  /// The registrations of a name and of `.all`, each with and without a sender filter.
+  /// The registrations of `key` for any sender, and those for `sender`.
   @inline(__always)
-  func borrowMerged(
+  func borrowPair(
     _ key: TopicKey,
-    _ sender: SenderKey,
-    includesWildcards: Bool,
+    from sender: SenderKey,
     on thread: ThreadContext
-  ) -> MergedCursor<Registration> {
-    let table: ConcurrentTable<Channel>.Reader = channels.borrowForRepeatedReads(on: thread)
-    let hasSender: Bool = sender != .none
-    let lists: MergedCursor<Registration> = .init(
-      table.borrowList(key, .none, on: thread),
-      hasSender ? table.borrowList(key, sender, on: thread) : .init(on: thread),
-      includesWildcards ? table.borrowList(.all, .none, on: thread) : .init(on: thread),
-      includesWildcards && hasSender
-        ? table.borrowList(.all, sender, on: thread) : .init(on: thread)
-    )
-    table.end()
-    return lists
+  ) -> ListPair<Registration> {
+    channels.readRepeatedly(on: thread) { table in
+      ListPair(
+        table.borrowList(key, .none, on: thread),
+        sender == .none ? .init(on: thread) : table.borrowList(key, sender, on: thread)
+      )
+    }
+  }
+
+  /// The registrations of `key` and of `.all`, for a post with no sender.
+  @inline(__always)
+  func borrowWithWildcards(_ key: TopicKey, on thread: ThreadContext) -> ListPair<Registration> {
+    channels.readRepeatedly(on: thread) { table in
+      ListPair(table.borrowList(key, .none, on: thread), table.borrowList(.all, .none, on: thread))
+    }
   }
 
   /// The registrations of `key` that have this sender filter, or none.

@@ -60,7 +60,9 @@ extension Registry {
       in registry: Registry,
       afterUnlock: inout AfterUnlock
     ) {
-      countStickyObserver(registration, by: 1, for: key, in: registry, afterUnlock: &afterUnlock)
+      if let type = registration.extras?.stickyOrder?.type {
+        countReason(toKeep: type, by: 1, for: key, in: registry, afterUnlock: &afterUnlock)
+      }
       let isOnMainActor: Bool = MainQueue.isCurrent
       owners.insert(registration, lifespan, isOnMainActor: isOnMainActor)
       if lifespan.isOfMainActor { registry.hasHadMainActorHandler.set(true) }
@@ -117,16 +119,10 @@ extension Registry {
       if cause != .succession, let route = extras.route {
         afterUnlock.doLater { route.observationDidEnd() }
       }
-      if extras.stickyOrder != nil, let channel = registration.channel,
+      if let type = extras.stickyOrder?.type, let channel = registration.channel,
         let registry = channel.registry
       {
-        countStickyObserver(
-          registration,
-          by: -1,
-          for: channel.key,
-          in: registry,
-          afterUnlock: &afterUnlock
-        )
+        countReason(toKeep: type, by: -1, for: channel.key, in: registry, afterUnlock: &afterUnlock)
       }
       for part in extras.group.map({ [$0] }) ?? extras.members {
         remove(part, cause, afterUnlock: &afterUnlock)
@@ -143,6 +139,7 @@ extension Registry {
     }
 
     mutating func removeAll(in registry: Registry, afterUnlock: inout AfterUnlock) {
+      for channel in channels.entries { afterUnlock.releaseLater(channel.lastValue.exchange(nil)) }
       for registration in allRegistrations + spent.values.joined() {
         remove(registration, afterUnlock: &afterUnlock)
       }

@@ -15,6 +15,8 @@ final class Registry: Sendable {
   let hasHadMainActorHandler: AtomicFlag = .init(false)
   /// How often an observer has been replaced by one in another list.
   let moveCount: AtomicCounter = .init()
+  /// No last value has a greater version.
+  let stickyClock: AtomicCounter = .init()
   let bridge: FoundationBridge?
   /// Nil for a list with no center, whose observers only its own callers may look at.
   let reclaimer: Reclaimer?

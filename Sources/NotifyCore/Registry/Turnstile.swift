@@ -25,13 +25,10 @@ final class Turnstile: Sendable {
 
   /// Returns false, without running `body`, if another thread holds it.
   @inline(__always)
-  func hold(_ body: () -> Void) -> Bool {
-    let thread: ThreadContext = .current
-    let isNested: Bool = holder.value == thread.id
-    guard isNested || count.update({ $0 == 0 ? 1 : nil }) else { return false }
-    if !isNested { beginDelivery(on: thread) }
+  func hold(on thread: ThreadContext, _ body: () -> Void) -> Bool {
+    guard let isNested = enter(on: thread) else { return false }
     body()
-    if !isNested, endDelivery(on: thread) { catchUp() }
+    if !isNested { exit(on: thread) }
     return true
   }
 
@@ -42,16 +39,13 @@ final class Turnstile: Sendable {
     for perform: @escaping (_ isLeft: Bool) -> Void
   ) -> () -> Void {
     let thread: ThreadContext = .current
-    let isNested: Bool = holder.value == thread.id
-    guard isNested || count.update({ $0 == 0 ? 1 : nil }) else {
+    guard let isNested = enter(on: thread) else {
       if add(tracker.enter(), sticky: nil, { perform(true) }) { catchUpInPool() }
       return {}
     }
-    guard !isNested else { return { perform(false) } }
-    beginDelivery(on: thread)
     return { [self] in
       perform(false)
-      if endDelivery(on: thread) { catchUp() }
+      if !isNested { exit(on: thread) }
     }
   }
 
@@ -84,15 +78,32 @@ final class Turnstile: Sendable {
     return skipped == nil && count.add(1) == 1
   }
 
+  /// Returns whether this thread held it already, or nil if another does.
+  @inline(__always)
+  func enter(on thread: ThreadContext) -> Bool? {
+    guard holder.value != thread.id else { return true }
+    guard count.update({ $0 == 0 ? 1 : nil }) else { return nil }
+    beginDelivery(on: thread)
+    return false
+  }
+
+  /// For a thread that has entered, and did not hold it already.
+  @inline(__always)
+  func exit(on thread: ThreadContext) {
+    if endDelivery(on: thread) { catchUp() }
+  }
+
+  @inline(__always)
   private func beginDelivery(on thread: ThreadContext) {
-    holder.set(thread.id)
+    holder.setWithoutFence(thread.id)
     thread.beginTurn(self)
   }
 
   /// Returns whether more is left, and so the caller must go on.
+  @inline(__always)
   private func endDelivery(on thread: ThreadContext) -> Bool {
     thread.endTurn(self)
-    holder.set(0)
+    holder.setWithoutFence(0)
     return count.add(-1) > 0
   }
 

@@ -90,9 +90,9 @@ final class Route: RegistrationRoute {
 
 extension Registration {
   /// Read it during a use.
-  var route: Route? { extras?.route as? Route }
+  var route: Route? { storedExtras.ifSome { $0.route as? Route } ?? nil }
 
-  var task: TaskSettings? { links?.task as? TaskSettings }
+  var task: TaskSettings? { storedLinks.ifSome { $0.task as? TaskSettings } ?? nil }
 
   /// Gives an error to whoever waits for the post, or else to diagnostics.
   func fail(

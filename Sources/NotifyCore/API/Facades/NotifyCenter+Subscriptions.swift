@@ -73,10 +73,13 @@ extension NotifyCenter {
   /// Posts untyped data.
   package func publish(
     _ topic: NotifyTopic<NotifyEvent>,
-    data: (any Sendable)?,
+    data: consuming (any Sendable)?,
     from sender: AnyObject
   ) {
-    let event: NotifyEvent = .init(topic.key, data: data, sender: sender)
-    withDispatcher { $0.postEvent(event, to: topic.key, isSticky: topic.isSticky, from: sender) }
+    let thread: ThreadContext = .current
+    let event: NotifyEvent = .init(topic.key, data: data, sender: sender, on: thread)
+    withDispatcher {
+      $0.postEvent(event, to: topic.key, isSticky: topic.isSticky, from: sender, on: thread)
+    }
   }
 }

@@ -40,12 +40,9 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
       queue: dispatcher.scheduler.taskQueue(of: topic.key),
       lane: dispatcher.scheduler.lane(for: handler.destination, owner: handler.owner)
     )
-    let task: Registration = dispatcher.makeRegistration(
-      of: handler,
-      for: topic,
-      options,
-      task: settings
-    )
+    let task: Registration =
+      RegistrationPlan(for: handler, topic, options, task: settings, in: dispatcher.scheduler)
+      .makeRegistration()
     let replaced: Registration? = dispatcher.registry
       .addVersion(task, as: .name(name), to: topic.key, handler.lifespan(options)).replaced
     guard let replaced, let owner = replaced.owner, owner !== task.owner else { return }

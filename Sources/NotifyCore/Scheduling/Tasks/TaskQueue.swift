@@ -62,13 +62,11 @@ final class TaskSettings: Sendable {
   let timeLimit: TimeLimit?
   let queue: TaskQueue
   let lane: Lane
-  /// The queue's, so that an inline task need not retain that, which its weak reference makes slow.
-  let isWildcard: Bool
   let runningCount: AtomicCounter = .init()
 
   init(name: String, stopsList: Bool, timeLimit: TimeLimit?, queue: TaskQueue, lane: Lane?) {
     (self.name, self.stopsList, self.timeLimit) = (name, stopsList, timeLimit)
-    (self.queue, self.lane, isWildcard) = (queue, lane ?? queue.lane, queue.key.isAll)
+    (self.queue, self.lane) = (queue, lane ?? queue.lane)
   }
 }
 

@@ -1,0 +1,128 @@
+/// All that is known of a handler or a task before the registry's lock is taken. Making its registration
+/// then runs none of the user's code, and frees nothing.
+struct RegistrationPlan<Payload: Sendable> {
+  let options: ObserverOptions
+  var gauge: BufferGauge?
+  private let handler: Handler<Payload>
+  private let topic: NotifyTopic<Payload>
+  private let task: TaskSettings?
+  private let senderFilter: SenderFilter?
+  private let destination: Destination
+  private let route: Route?
+  private var traits: Registration.Traits = []
+
+  init(
+    for handler: Handler<Payload>,
+    _ topic: NotifyTopic<Payload>,
+    _ options: ObserverOptions,
+    task: TaskSettings? = nil,
+    in scheduler: Scheduler
+  ) {
+    (self.handler, self.topic, self.options, self.task) = (handler, topic, options, task)
+    senderFilter = .matching(options.sender)
+    let buffering: Buffering = topic.options?.value.buffering ?? .init()
+    let isAsync: Bool = handler.asyncClosure != nil
+    let needsPool: Bool = buffering.isNeverInline && !isAsync && handler.destination.isPostingThread
+    let destination: Destination = needsPool ? .background : handler.destination
+    var lane: Lane? = scheduler.lane(for: destination, owner: handler.owner)
+    if isAsync { traits.insert(.async) }
+    if isAsync || buffering.isNeverInline || (lane != nil && !destination.isMainActor) {
+      traits.insert(.neverInline)
+    }
+    lane = lane ?? task?.lane ?? (isAsync ? Lane(on: .tasks, scheduler.timers) : nil)
+    if lane != nil, buffering.waitingCallLimit != nil { traits.insert(.buffered) }
+    if destination.isAwaitedQueue { traits.insert(.awaited) }
+    if buffering.debounce != nil { traits.insert(.debounced) }
+    if topic.options?.value.filter != nil { traits.insert(.filtered) }
+    if topic.isSticky { traits.insert(.sticky) }
+    if task != nil, topic.key.isAll { traits.insert(.wildcardTask) }
+    // A lane takes one call at a time anyway, but no post of one member may overtake the replay of another.
+    let isInline: Bool = !traits.contains(.neverInline) && !destination.isMainActor
+    if topic.stickyPartCount > 0, isInline || topic.options?.value.members.count ?? 0 > 1 {
+      traits.insert(.exclusive)
+    }
+
+    let needsMailbox: Bool =
+      task == nil
+      && (topic.options?.value.isUnique == true || !traits.isDisjoint(with: [.async, .buffered]))
+    self.destination = destination
+    route = lane.map {
+      Route(
+        to: $0,
+        isOwnLane: destination.isBackground || destination.isPostingThread,
+        through: needsMailbox ? Mailbox(isAsync: isAsync) : nil,
+        buffering,
+        hold: buffering.debounce == nil ? nil : handler.owner.map(DebounceHold.of)
+      )
+    }
+  }
+
+  var key: TopicKey { topic.key }
+
+  var lifespan: Lifespan { handler.lifespan(options) }
+
+  var isUnique: Bool { topic.options?.value.isUnique == true }
+
+  var mayRunInlineOnMainActor: Bool { destination.isMainActor && !traits.contains(.neverInline) }
+
+  private var isPlain: Bool {
+    (traits == .filtered || traits.isSubset(of: [.sticky, .exclusive])) && !isUnique && task == nil
+      && !options.isOnce && !options.awaitsEnd && options.role.isOwnObserver
+      && senderFilter?.isForObject != false
+  }
+
+  /// It takes over what a predecessor shares with its successors.
+  func makeRegistration(succeeding predecessor: Registration? = nil) -> Registration {
+    let succession: Succession? = isUnique ? predecessor?.extras?.succession ?? Succession() : nil
+    if let predecessor, (predecessor.sender != nil) != options.sender.isSome {
+      succession?.spansLists.set(true)
+    }
+    let hasTurnstile: Bool = traits.contains(.exclusive) && task == nil
+    let extras: Registration.Extras = .init(
+      destination: destination,
+      route: Route.succeeding(predecessor?.route, with: route),
+      asyncClosure: handler.asyncClosure,
+      senderFilter: senderFilter,
+      coding: topic.coding,
+      filter: topic.options?.value.filter,
+      stickyType: topic.stickyType,
+      turnstile: hasTurnstile ? predecessor?.extras?.turnstile ?? Turnstile() : nil,
+      succession: succession
+    )
+    extras.gauge = gauge
+    var closure: StoredClosure = .init()
+    if case .synchronous(let erased) = handler.body { closure = StoredClosure(erased) }
+    let registration: Registration = .init(
+      options,
+      taking: Payload.self,
+      closure,
+      isOnMainActor: destination.isMainActor,
+      isPlain: isPlain,
+      traits: traits,
+      extras: extras
+    )
+    registration.links = task.map { Registration.Links(task: $0) }
+    return registration
+  }
+
+  /// Those of an `anyOf`, one for each topic.
+  func makeMembers(of group: Registration) -> [Registration.Part] {
+    let members: [Registration.Part] = (topic.options?.value.members ?? []).map { member in
+      let extras: Registration.Extras = .init(
+        senderFilter: senderFilter,
+        stickyType: member.stickyType,
+        group: group
+      )
+      _ = group.beginUse()
+      extras.admission = member.admission
+      return (member.key, Registration(options, taking: NotifyEvent.self, extras: extras))
+    }
+    group.extras?.members = members.map(\.registration)
+    return members
+  }
+}
+
+extension Registration {
+  /// A registration, with the topic under which it is listed.
+  typealias Part = (key: TopicKey, registration: Registration)
+}
