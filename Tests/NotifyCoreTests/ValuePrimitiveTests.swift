@@ -68,20 +68,23 @@ import Testing
   }
 
   @Test func storedClosureMatchesOnlyItsTypeAndIsFreedWhenTaken() throws {
+    struct Count: Wrapper {
+      typealias Wrapped = Int
+      let value: Int
+    }
     let owner = Probe()
     let id = ObjectIdentifier(owner)
     var closure = StoredClosure(
-      ErasedClosure<String>(
+      ErasedClosure<Count>(
         owner: owner,
-        isolated: { [probe = Probe("freed", log: log)] (owner, count: Int) in
+        takingWrapped: { [probe = Probe("freed", log: log)] (owner, count: Int) in
           log.add("\(ObjectIdentifier(owner) == id) \(count)")
           probe.keep()
-        },
-        convert: { $0.count }
+        }
       )
     )
-    let (own, other) = (closure.match(String.self), closure.match(Int.self))
-    try closure.call("abc", owner: owner, #require(own))
+    let (own, other) = (closure.match(Count.self), closure.match(Int.self))
+    try closure.call(Count(value: 3), owner: owner, #require(own))
     #expect(other == nil && log.take() == ["true 3"])
     _ = closure.take()
     #expect(log.values == ["freed"])

@@ -20,11 +20,6 @@ final class NotificationSource: @unchecked Sendable {
     deinit { onRelease() }
   }
 
-  /// Unchecked: as in Foundation's publisher.
-  struct Posted: @unchecked Sendable {
-    let notification: Notification
-  }
-
   let name: Notification.Name
   /// Nil for any object.
   let senderID: ObjectIdentifier?
@@ -50,7 +45,9 @@ final class NotificationSource: @unchecked Sendable {
 
   var sender: AnyObject? { filter?.object }
 
-  func subscribe(_ subscriber: @escaping (Notification) -> Int) -> DemandSubscription<Posted> {
+  func subscribe(
+    _ subscriber: @escaping (Notification) -> Int
+  ) -> DemandSubscription<PostedNotification> {
     // As Foundation's publisher does, a post waits for another thread's call, and then makes its own.
     let lock: NSRecursiveLock = .init()
     return DemandSubscription(startsAtFirstDemand: false, keeping: 0) { deliver in
@@ -58,7 +55,7 @@ final class NotificationSource: @unchecked Sendable {
     } start: { [self] offer in
       listen { notification in
         // What is not demanded goes at once, and the poster still holds its contents.
-        lock.withLock { _ = offer(Posted(notification: notification)) }
+        lock.withLock { _ = offer(PostedNotification(notification: notification)) }
       }
     } subscriber: {
       subscriber($0.notification)
@@ -85,7 +82,7 @@ final class NotificationSource: @unchecked Sendable {
     let entry: ObserverToken? = dispatcher.map { dispatcher in
       dispatcher.add(
         Handler(on: .postingThread) { receiver.receive($0.notification) },
-        to: .named(name),
+        to: NotifyTopic<PostedNotification>(name),
         .init(
           role: dispatcher.blockRole,
           sender: Sender(object: sender),

@@ -29,7 +29,7 @@ extension NotifyCenter {
     let options: ObserverOptions = .init(dispatcher.blockRole, object: object, fileID, line)
     let entry: ObserverToken = add(
       Handler(on: destination) { block($0.notification) },
-      to: .named(orAll: name),
+      to: NotifyTopic<PostedNotification>(name),
       options
     )
     // One that is not active was refused, with a diagnostic.
@@ -65,7 +65,7 @@ extension NotifyCenter {
   ) -> ObserverToken {
     add(
       Handler(owner: owner, notifications: handler),
-      to: .named(orAll: name),
+      to: NotifyTopic<PostedNotification>(name),
       .init(.foundationHandler, object: object, fileID, line)
     )
   }
@@ -82,7 +82,7 @@ extension NotifyCenter {
   ) -> ObserverToken {
     add(
       Handler(actor: owner) { try handler($0, $1.notification) },
-      to: .named(orAll: name),
+      to: NotifyTopic<PostedNotification>(name),
       .init(.foundationHandler, object: object, fileID, line)
     )
   }
@@ -112,10 +112,6 @@ extension NotifyCenter {
 extension Dispatcher {
   /// What a block is to this center's registry.
   var blockRole: ObserverOptions.Role { bridge == nil ? .foundationHandler : .bridgedEntry }
-}
-
-extension NotifyTopic<NotifyEvent> {
-  static func named(orAll name: Notification.Name?) -> NotifyTopic { name.map(named) ?? .all }
 }
 
 extension ObserverOptions {

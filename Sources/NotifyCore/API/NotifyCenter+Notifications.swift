@@ -71,8 +71,7 @@ private final class NotificationBuffer: Sendable {
     let key: TopicKey = .init(name: source.name.rawValue)
     let gauge: BufferGauge = .init(key, at: source.location)
     stop = source.listen { [feed] in
-      var sender: SenderKey = .none
-      let event: NotifyEvent = .init(key, notification: $0, senderKey: &sender)
+      let event: NotifyEvent = .init(key, notification: $0)
       gauge.note(feed.offer(event), reporter: source.dispatcher)
     } onEnd: { [feed] in
       feed.continuation.finish()

@@ -56,7 +56,7 @@ extension NotifyCenter {
     if case .value = sender, bridge?.isDistributed == false { bridge = nil }
     let role: ObserverOptions.Role = bridge == nil ? .foundationHandler : .bridgedEntry
     let options: ObserverOptions = .init(role: role, sender: sender, location: location)
-    let entry: ObserverToken = add(handler, to: .named(orAll: name), options)
+    let entry: ObserverToken = add(handler, to: name.map(NotifyTopic.named) ?? .all, options)
     guard let bridge, let owner = handler.owner, entry.isActive else { return }
     addToFoundation(bridge.foundation, owner, sender.isSome ? object : nil)
   }

@@ -152,12 +152,15 @@ public struct NotifyEvent: @unchecked Sendable {
     add(otherObject: notification.object, encoder: coding)
   }
 
-  /// Also tells the address of the sender, which the event doesn't keep if that is in its `deinit`.
-  @inline(__always)
-  init(_ key: TopicKey, notification: Notification, senderKey: inout SenderKey) {
+  init(_ key: TopicKey, notification: Notification) {
     self.init(key, (), hasData: false, sender: nil)
     (form, userInfo) = (.foundationStyle, notification.userInfo)
-    if let object = notification.object { senderKey = take(object) }
+    let sender: Sender = .init(notification.object)
+    if let object = sender.object {
+      (source, sourceKind) = Self.hold(object, on: .current)
+    } else if sender.isSome {
+      add(otherObject: notification.object, encoder: nil)
+    }
   }
 
   @inline(__always)
@@ -187,18 +190,6 @@ public struct NotifyEvent: @unchecked Sendable {
 
   private mutating func add(otherObject: Any?, encoder: TopicCoding?) {
     (source, sourceKind) = (Parts(self, otherObject: otherObject, encoder: encoder), .parts)
-  }
-
-  /// Takes a notification's object as the sender, and returns its address.
-  @inline(never)
-  private mutating func take(_ object: Any) -> SenderKey {
-    let sender: Sender = .init(object)
-    if let object = sender.object {
-      (source, sourceKind) = Self.hold(object, on: .current)
-    } else if sender.isSome {
-      add(otherObject: object, encoder: nil)
-    }
-    return sender.key
   }
 }
 

@@ -1,34 +1,53 @@
 import Foundation
 
 extension NotifyEvent {
-  /// What an observer of `Payload` makes of this event. A mismatch gives nil, and the end of a sentence
-  /// that starts with the observer.
+  /// Calls `body` with what an observer of `Payload` makes of this event. A mismatch gives the end of a
+  /// sentence that starts with the observer.
   @inline(__always)
-  func payload<Payload>(coding: TopicCoding?, onMismatch: (String) -> Void) -> Payload? {
+  func withPayload<Payload>(
+    coding: TopicCoding?,
+    onMismatch: (String) -> Void,
+    _ body: (Payload) -> Void
+  ) {
     // Each way is a function of its own, so that the stack has few copies of a large payload at once.
     guard let coding, needsDecoding(by: coding), Payload.self != NotifyEvent.self else {
-      return undecodedPayload(onMismatch: onMismatch)
+      return withUndecodedPayload(onMismatch: onMismatch, body)
     }
-    return decoded(by: coding)
+    if !coding.decode(notification, body) { withPayloadDespiteDecoder(body) }
   }
 
   /// A typed post that was forwarded through Foundation has nothing to decode but its data.
-  @inline(__always)
-  private func decoded<Payload>(by coding: TopicCoding) -> Payload? {
-    let decoded: Payload? = coding.decode(notification)
-    if case .none = decoded, !isEncoded { return castData() }
-    return decoded
+  func withPayloadDespiteDecoder<Payload>(_ body: (Payload) -> Void) {
+    if !isEncoded { withData(body) }
+  }
+
+  func payload<Payload>(coding: TopicCoding?, onMismatch: (String) -> Void) -> Payload? {
+    var result: Payload?
+    withPayload(coding: coding, onMismatch: onMismatch) { (payload: Payload) in result = payload }
+    return result
   }
 
   @inline(never)
-  private func undecodedPayload<Payload>(onMismatch: (String) -> Void) -> Payload? {
-    if Payload.self == NotifyEvent.self { return .some(asSameType(self)) }
-    if Payload.self == Void.self { return .some(asSameType(())) }
-    return castData() ?? wrappedData(onMismatch: onMismatch)
+  private func withUndecodedPayload<Payload>(
+    onMismatch: (String) -> Void,
+    _ body: (Payload) -> Void
+  ) {
+    if Payload.self == NotifyEvent.self { return withSameType(self, body) }
+    if Payload.self == PostedNotification.self {
+      return withSameType(PostedNotification(notification: notification), body)
+    }
+    if Payload.self == Void.self { return withSameType((), body) }
+    if !withData(body), let wrapped: Payload = wrappedData(onMismatch: onMismatch) { body(wrapped) }
   }
 
+  /// Returns false if the data is no `Payload`.
+  @discardableResult
   @inline(never)
-  private func castData<Payload>() -> Payload? { data.flatMap { $0 as? Payload } }
+  private func withData<Payload>(_ body: (Payload) -> Void) -> Bool {
+    guard let data, let payload = data as? Payload else { return false }
+    body(payload)
+    return true
+  }
 
   @inline(never)
   private func wrappedData<Payload>(onMismatch: (String) -> Void) -> Payload? {

@@ -16,7 +16,8 @@ enum Sender {
       self = .object(object)
     } else if let type = sender as? any Any.Type {
       self.init(type: type)
-    } else if let optional = sender as? any NestedOptional {
+    } else if let optional = sender as? any AnyOptional {
+      // As in `removeObserver(token as Any)`.
       self.init(optional.content)
     } else if let value = sender as? AnyHashable {
       self = type(of: value.base) is AnyClass ? .object(value.base as AnyObject) : .value(value)
@@ -55,13 +56,4 @@ struct TypeIdentity: Hashable {
   private let id: ObjectIdentifier
 
   init(_ type: any Any.Type) { id = ObjectIdentifier(type) }
-}
-
-/// An optional that was passed as `Any`, as in `removeObserver(token as Any)`.
-private protocol NestedOptional {
-  var content: Any? { get }
-}
-
-extension Optional: NestedOptional {
-  fileprivate var content: Any? { map { $0 } }
 }

@@ -19,10 +19,10 @@ extension Dispatcher {
   func postNotification(_ notification: Notification) {
     let key: TopicKey = .init(name: notification.name.rawValue)
     guard bridge != nil else { return deliver(notification, as: key, reach: .center) }
-    var sender: SenderKey = .none
-    let event: NotifyEvent = .init(key, notification: notification, senderKey: &sender)
+    let sender: SenderKey = Sender(notification.object).key
+    let event: NotifyEvent = .init(key, notification: notification)
     let audience: Audience = registry.audience(of: key, from: [sender])
-    postOnBothSides(notification, as: key, to: audience.registrations) { [self, sender] picked in
+    postOnBothSides(notification, as: key, to: audience.registrations) { [self] picked in
       asPost(of: event, PostOptions(senderKey: sender, isFoundationStyle: true)) {
         self.deliver(event, to: picked, $0)
         _fixLifetime(audience)
@@ -66,8 +66,20 @@ extension Dispatcher {
 
   private func deliver(_ notification: Notification, as key: TopicKey, reach: PostOptions.Reach) {
     var options: PostOptions = .init(isFoundationStyle: true, reach: reach)
-    let event: NotifyEvent = .init(key, notification: notification, senderKey: &options.senderKey)
-    post(event, to: key, options, on: threads.current)
+    let thread: ThreadContext = threads.current
+    var mayLend: Bool = thread.admitsPost
+    if isSome(notification.object), let sender = Sender(notification.object).object {
+      options.senderKey = SenderKey(sender)
+      // An event leaves out a sender that is in its `deinit`, which an observer must not keep.
+      mayLend = mayLend && surviving(sender) != nil
+    }
+    if mayLend {
+      PostedNotification.wrapping(notification) { lent in
+        postMerged(lent, to: key, options, on: thread)
+      }
+    } else {
+      postMerged(NotifyEvent(key, notification: notification), to: key, options, on: thread)
+    }
     MainChores.runIfOverdue()
   }
 }
@@ -77,3 +89,7 @@ extension Dispatcher: BridgeReceiver {
     deliver(notification, as: key, reach: .relayed)
   }
 }
+
+/// Out of line, where its argument is passed in place and not copied.
+@inline(never)
+private func isSome(_ value: Any?) -> Bool { value != nil }

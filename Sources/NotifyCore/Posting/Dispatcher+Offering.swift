@@ -21,7 +21,7 @@ extension Dispatcher {
     } else if registration.payloadType == NotifyEvent.self {
       acceptAsEvent(payload, for: registration, &post)
     } else {
-      convert(payload, to: registration.payloadType, for: registration, &post)
+      convert(payload, for: registration, &post)
     }
   }
 
@@ -77,25 +77,63 @@ extension Dispatcher {
     for registration: Registration,
     _ post: inout Post
   ) {
-    let event: NotifyEvent = post.event(of: payload)
-    if !callIfPlain(registration, with: event, &post) { accept(event, for: registration, &post) }
+    acceptConverted(post.event(of: payload), for: registration, &post)
   }
 
   @inline(never)
-  private func convert<Payload: Sendable>(
-    _ posted: some Sendable,
-    to _: Payload.Type,
+  private func convert<Posted: Sendable>(
+    _ posted: Posted,
     for registration: Registration,
     _ post: inout Post
   ) {
     post.submitCall()
-    // A task may yet need the event, for a successor that takes another type.
-    let event: NotifyEvent =
-      registration.role == .task ? post.sharedEvent(of: posted) : post.event(of: posted)
-    guard let payload: Payload = registration.payload(of: event, reporter: self),
-      !callIfPlain(registration, with: payload, &post)
-    else { return }
-    accept(payload, for: registration, &post)
+    let type: any Sendable.Type = registration.payloadType
+    // A task's successor may take another type, and a queued notification needs its event to hold its sender.
+    if registration.role == .task || (type == PostedNotification.self && registration.mayBeQueued) {
+      _ = post.sharedEvent(of: posted)
+    }
+    guard Posted.self == PostedNotification.self, registration.decodes else {
+      return convert(post.event(of: posted), to: type, for: registration, &post)
+    }
+    withSameType(posted) { decode($0, to: type, for: registration, &post) }
+  }
+
+  @inline(never)
+  private func convert<Payload: Sendable>(
+    _ event: NotifyEvent,
+    to _: Payload.Type,
+    for registration: Registration,
+    _ post: inout Post
+  ) {
+    registration.withPayload(of: event, reporter: self) { (payload: Payload) in
+      acceptConverted(payload, for: registration, &post)
+    }
+  }
+
+  /// The same, with no event unless the decoder skips the post.
+  @inline(never)
+  private func decode<Payload: Sendable>(
+    _ lent: PostedNotification,
+    to _: Payload.Type,
+    for registration: Registration,
+    _ post: inout Post
+  ) {
+    func accept(_ payload: Payload) { acceptConverted(payload, for: registration, &post) }
+    let isDecoded: Bool? = registration.storedExtras.ifSome {
+      $0.coding?.decode(lent.notification, accept) == true
+    }
+    if isDecoded != true { post.event(of: lent).withPayloadDespiteDecoder(accept) }
+  }
+
+  @inline(__always)
+  private func acceptConverted(
+    _ payload: some Sendable,
+    for registration: Registration,
+    _ post: inout Post
+  ) {
+    if !callIfPlain(registration, with: payload, &post) {
+      accept(payload, for: registration, &post)
+    }
   }
 
   /// `payload` is of the registration's type.

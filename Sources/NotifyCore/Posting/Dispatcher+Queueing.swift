@@ -69,8 +69,8 @@ extension Dispatcher {
   }
 
   @inline(__always)
-  func contents(
-    of payload: some Sendable,
+  func contents<Payload: Sendable>(
+    of payload: Payload,
     for registration: Registration,
     _ post: inout Post
   ) -> Call.Contents {
@@ -79,6 +79,7 @@ extension Dispatcher {
       taskLocals: scheduler.currentTaskLocals,
       center: self
     )
+    if Payload.self == PostedNotification.self { contents.event = post.event(of: payload) }
     if let sender = registration.extras?.senderFilter?.object {
       contents.sender = post.thread.isOnMainQueue ? MainActorHold(sender) : sender
     }

@@ -2,14 +2,17 @@ extension Dispatcher {
   /// Reports an object in a `userInfo` that an observer gets after the poster has gone on. The post must not
   /// wait instead, since the main thread may be waiting for the poster.
   @inline(__always)
-  func checkUserInfo<Payload>(
+  func checkUserInfo<Payload: Sendable>(
     of payload: Payload,
     for registration: Registration,
     _ post: inout Post
   ) {
-    guard Payload.self == NotifyEvent.self, !post.hasSafeUserInfo, !registration.wasWarnedOfUserInfo
+    guard Payload.self == NotifyEvent.self || Payload.self == PostedNotification.self,
+      !post.hasSafeUserInfo, !registration.wasWarnedOfUserInfo
     else { return }
-    searchUserInfo(of: asSameType(payload), for: registration, &post)
+    // An event may be one that a decoder has read.
+    let event: NotifyEvent = exactly(payload, as: NotifyEvent.self) ?? post.event(of: payload)
+    searchUserInfo(of: event, for: registration, &post)
   }
 
   @inline(never)

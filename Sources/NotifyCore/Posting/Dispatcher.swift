@@ -112,7 +112,7 @@ final class Dispatcher: Sendable {
     registry.asPost(on: thread) { deliver(payload, to: key, options(), on: thread) }
   }
 
-  /// The same, for a post that is likely to have a sender or a keeper.
+  /// The same, for a post that is likely to need more than its plain handlers.
   @inline(__always)
   func postMerged(
     _ payload: some Sendable,

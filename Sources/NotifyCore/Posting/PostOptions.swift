@@ -34,9 +34,22 @@ struct PostOptions {
   /// The post as a value that may be kept.
   @inline(__always)
   func event<Payload: Sendable>(of payload: Payload, to key: TopicKey) -> NotifyEvent {
-    guard Payload.self != NotifyEvent.self else { return asSameType(payload) }
-    guard !hidesPayload else { return NotifyEvent(key, payload: (), sender: sender.value) }
-    guard sender.isEmpty else { return NotifyEvent(key, payload: payload, sender: sender.value) }
+    guard Payload.self != NotifyEvent.self, !isFoundationStyle, !hidesPayload, sender.isEmpty else {
+      return otherEvent(of: payload, to: key)
+    }
     return NotifyEvent(key, payload: payload, sender: nil)
+  }
+
+  @inline(never)
+  private func otherEvent<Payload: Sendable>(of payload: Payload, to key: TopicKey) -> NotifyEvent {
+    if Payload.self == NotifyEvent.self { return asSameType(payload) }
+    if Payload.self == PostedNotification.self {
+      return NotifyEvent(
+        key,
+        notification: (asSameType(payload) as PostedNotification).notification
+      )
+    }
+    guard !hidesPayload else { return NotifyEvent(key, payload: (), sender: sender.value) }
+    return NotifyEvent(key, payload: payload, sender: sender.value)
   }
 }

@@ -23,6 +23,21 @@ func asSameType<Value, Target>(_ value: Value) -> Target {
   return unsafeBitCast(value, to: Target.self)
 }
 
+/// The same, without a copy.
+@inline(__always)
+func withSameType<Value, Target>(_ value: Value, _ body: (Target) -> Void) {
+  precondition(Value.self == Target.self, "The two types differ.")
+  view(value, body)
+}
+
+/// Passes on `value` in place, as a type that the caller knows it to start with.
+@inline(__always)
+func view<Value, Target>(_ value: Value, _ body: (Target) -> Void) {
+  withUnsafePointer(to: value) {
+    withPointee(of: UnsafeRawPointer($0).assumingMemoryBound(to: Target.self), body)
+  }
+}
+
 /// Zero for nil. Comparing two of these takes one step, where two optional types take several.
 @inline(__always)
 func address(of type: (any Any.Type)?) -> UInt { unsafeBitCast(type, to: UInt.self) }

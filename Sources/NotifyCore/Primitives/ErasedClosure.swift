@@ -6,7 +6,8 @@
 //   It takes the closure out only when no call can be running or can start.
 // - Whoever erases a closure's isolation calls it only with that isolation.
 // - Each cast is between closures that are called alike: isolation and `isolated` don't change
-//   how a synchronous function is called, and every class reference is passed in one way.
+//   how a synchronous function is called, every class reference is passed in one way, and a generic
+//   argument by its address, whether or not it is in a `Wrapper`.
 // - Closures are cast inside a struct. Cast bare, each would be wrapped in two thunks.
 
 /// Any closure, as it is stored.
@@ -106,21 +107,11 @@ struct ErasedClosure<Argument> {
     self.init(unsafeBitCast(IsolatedOwned(call: call), to: OpaqueClosure.self), for: owner)
   }
 
-  /// `call`, with an argument that `convert` makes at each call.
-  init<Owner: AnyObject, Converted>(
+  init<Owner: AnyObject>(
     owner: Owner,
-    isolated call: @escaping @isolated(any) @Sendable (Owner, Converted) throws -> Void,
-    convert: @escaping @Sendable (Argument) -> Converted
-  ) {
-    let inner: OpaqueClosure = ErasedClosure<Converted>(owner: owner, isolated: call).stored
-    self.init(
-      owner: owner,
-      plain: { owner, argument in
-        try OpaqueClosure.view(inner.bits, as: Owned<Owner, Converted>.self) {
-          try $0.call(owner, convert(argument))
-        }
-      }
-    )
+    takingWrapped call: @escaping @isolated(any) @Sendable (Owner, Argument.Wrapped) throws -> Void
+  ) where Argument: Wrapper {
+    self.init(ErasedClosure<Argument.Wrapped>(owner: owner, isolated: call).stored, for: owner)
   }
 
   init<Owner: Actor>(

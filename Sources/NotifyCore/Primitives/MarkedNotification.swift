@@ -63,7 +63,9 @@ import Foundation
   }
 #else
   /// A notification that can be told from every other.
-  struct MarkedNotification {
+  struct MarkedNotification: Wrapper {
+    typealias Wrapped = Notification
+
     private(set) var notification: Notification
 
     /// An observer may reuse the marked name in a post of its own, with another `userInfo` or object.
@@ -81,7 +83,7 @@ import Foundation
       in center: NotificationCenter,
       _ block: @escaping @Sendable (MarkedNotification) -> Void
     ) -> any NSObjectProtocol {
-      center.addObserver(forName: name, object: nil, queue: nil) { block(Self(notification: $0)) }
+      center.addObserver(forName: name, object: nil, queue: nil) { wrapping($0, block) }
     }
 
     /// A dictionary is one reference.

@@ -117,15 +117,13 @@ extension Handler where Payload: Sendable {
   }
 }
 
-extension Handler<NotifyEvent> {
-  /// An owner's closure that runs with the isolation it has, and gets each event as a notification.
+extension Handler<PostedNotification> {
+  /// An owner's closure that runs with the isolation it has.
   init<Owner: AnyObject>(
     owner: Owner,
     notifications call: @escaping @isolated(any) @Sendable (Owner, Notification) throws -> Void
   ) {
-    let closure: ErasedClosure<NotifyEvent> = .init(owner: owner, isolated: call) {
-      $0.notification
-    }
+    let closure: ErasedClosure<PostedNotification> = .init(owner: owner, takingWrapped: call)
     self.init(.synchronous(closure), at: Destination(isolation: call.isolation))
   }
 }

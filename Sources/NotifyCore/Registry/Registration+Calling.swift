@@ -143,13 +143,18 @@ extension Registration {
     return !withOwner(for: .caller) { _ in }
   }
 
-  /// What the handler makes of `event`, if that can be its payload.
+  /// Calls `body` with what the handler makes of `event`, if that can be its payload.
   @inline(__always)
-  func payload<Payload>(of event: NotifyEvent, reporter: any Reporter) -> Payload? {
-    event.payload(coding: storedExtras.ifSome { $0.coding } ?? nil) { problem in
+  func withPayload<Payload>(
+    of event: NotifyEvent,
+    reporter: any Reporter,
+    _ body: (Payload) -> Void
+  ) {
+    func report(_ problem: String) {
       guard !isOrphaned else { return }
       reporter.report(.payloadMismatch, event.key, "The observer at \(location) \(problem)")
     }
+    event.withPayload(coding: extras?.coding, onMismatch: report, body)
   }
 
   /// Calls `body` with a protocol observer, unless it is gone.

@@ -80,6 +80,8 @@ final class Registration: ListElement, @unchecked Sendable {
 
   var extras: Extras? { storedExtras.value }
 
+  var decodes: Bool { storedExtras.ifSome { $0.coding != nil } == true }
+
   var owner: Owner? { storedOwner.value }
 
   var links: Links? {
@@ -97,6 +99,8 @@ final class Registration: ListElement, @unchecked Sendable {
   var senderKey: SenderKey { sender?.address ?? .none }
 
   var isOnMainActor: Bool { flags & Flag.onMainActor != 0 }
+
+  var mayBeQueued: Bool { isOnMainActor || traits.contains(.neverInline) }
 
   /// Whether dropping the token ends the registration.
   var isOwnedByToken: Bool { storedOwner.isEmpty && (role == .handler || role == .forward) }

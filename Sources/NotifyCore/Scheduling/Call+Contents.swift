@@ -4,7 +4,7 @@ extension Call {
     /// Of exactly the registration's payload type. Not optional, which would be slower to destroy.
     var payload: any Sendable
     var taskLocals: [any TaskLocalValue] = []
-    /// For a task, whose replacement may take another type.
+    /// For a task, whose replacement may take another type, and for a notification, whose sender it holds.
     var event: NotifyEvent?
     // The registration would end with either of these, and so drop the call.
     var center: (any Reporter)?

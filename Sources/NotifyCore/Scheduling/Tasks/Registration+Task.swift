@@ -4,10 +4,11 @@ extension Registration {
   /// What this version makes of `event`, if its filter accepts that.
   func acceptedPayload(of event: NotifyEvent, reporter: any Reporter) -> (any Sendable)? {
     func convert<Payload: Sendable>(to _: Payload.Type) -> (any Sendable)? {
-      guard let payload: Payload = payload(of: event, reporter: reporter),
-        extras?.filter?.accepts(payload) != false
-      else { return nil }
-      return .some(payload)
+      var accepted: (any Sendable)?
+      withPayload(of: event, reporter: reporter) { (payload: Payload) in
+        if extras?.filter?.accepts(payload) != false { accepted = .some(payload) }
+      }
+      return accepted
     }
     return whileInUse { convert(to: payloadType) } ?? nil
   }
