@@ -165,7 +165,11 @@ final class Dispatcher: Sendable {
   }
 
   @inline(never)
-  private func putOff(_ payload: some Sendable, to key: TopicKey, _ options: PostOptions) {
+  private func putOff<Payload: Sendable>(_ payload: Payload, to key: TopicKey, _ options: PostOptions) {
+    // A notification is only lent, and its event is what holds its sender.
+    guard Payload.self != PostedNotification.self else {
+      return putOff(options.event(of: payload, to: key), to: key, options)
+    }
     putOff(payload, to: key, options) { [self] in post(payload, to: key, $0, on: .current) }
   }
 
