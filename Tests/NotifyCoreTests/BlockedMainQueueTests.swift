@@ -168,9 +168,10 @@ import Testing
     let (registry, owner) = (Registry(), Probe())
     let options = ObserverOptions(.protocolObserver, nil, .normal, #fileID, #line)
     let registration = Registration(options, taking: Never.self, extras: nil)
-    let token = registry.add(registration, to: TopicKey(name: "list"), Lifespan(owner: owner))
+    #expect(registry.add(registration, to: TopicKey(name: "list"), Ownership(owner: owner)))
     let hold = registration.owner?.holdAcrossAwaits()
-    token.cancel()
+    registration.cancel()
+    withExtendedLifetime(owner) {}
     #expect(hold != nil && registry.withState { state, _ in state.owners.isEmpty })
   }
 }

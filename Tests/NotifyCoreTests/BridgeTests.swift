@@ -41,13 +41,34 @@ import Testing
     withExtendedLifetime(forwarding) {}
   }
 
+  @Test func nameThatIsObservedAgainHearsEachPostOnce() {
+    let heard = Log<Int>()
+    for round in 0..<3 {
+      let token = center.observe("number") { heard.add($0.sender as? Int ?? -1) }
+      foundation.post(name: .number, object: round)
+      token.cancel()
+      foundation.post(name: .number, object: -1)
+    }
+    #expect(heard.values == [0, 1, 2])
+  }
+
+  @Test func namesThatComeAndGoLeaveFewRelaysBehind() {
+    let keeper = center.collect("number")
+    for number in 0..<1_000 { center.observe("name \(number)") { _ in }.cancel() }
+    let relayCount = center.dispatcher.registry.withState { state, _ in
+      (0..<1_000).count { state.channel(TopicKey(name: "name \($0)"))?.relay != nil }
+    }
+    foundation.post(name: .number, object: nil)
+    #expect(relayCount < 100 && keeper.values.count == 1)
+  }
+
   // On Apple's platforms an autorelease pool may keep the relay for a while.
   #if os(Linux)
     @Test func foundationRegistrationEndsWithTheLastObserver() async {
       let token = center.observe("number") { _ in }
       weak var relay: FoundationRelay?
       relay = center.dispatcher.registry.withState { state, _ in
-        state.channel(NotifyTopic.number.key)?.topic.relay
+        state.channel(NotifyTopic.number.key)?.relay
       }
       #expect(relay != nil)
       token.cancel()

@@ -30,7 +30,11 @@ import Testing
       let list = writer.occupy(found, in: table) { List(hash: index) }
       var afterUnlock = AfterUnlock()
       version += 1
-      list.change(adding: adding, removing: removing, version: version, afterUnlock: &afterUnlock)
+      if let adding {
+        list.add(adding, replacing: removing, version: version, afterUnlock: &afterUnlock)
+      } else if let removing {
+        list.remove(removing, version: version, afterUnlock: &afterUnlock)
+      }
       afterUnlock.perform()
     }
 

@@ -99,6 +99,22 @@ import Testing
     #expect(log.values == Array(repeating: "later", count: 2000))
   }
 
+  @MainActor @Test(.enabled(if: addressesAreReused))
+  func observeOnTheMainActorFreesWhatTheLastOwnerAtThatAddressLeft() throws {
+    let reborn = reincarnate {
+      Probe()
+    } register: { owner in
+      let probe = Probe("\(ObjectIdentifier(owner))", log: log)
+      center.observe(.other, owner: owner) { _, _ in probe.keep() }
+    }
+    let (owner, heard) = (try #require(reborn), Log<Int>())
+    center.observe(.number, owner: owner) { heard.add($1) }
+    #expect(log.values.contains("\(ObjectIdentifier(owner))"))
+    center.post(.number, 1)
+    #expect(heard.values == [1])
+    withExtendedLifetime(owner) {}
+  }
+
   @Test func postUnlinksOnlyABoundedShareOfTheOrphansThatItReaches() async {
     let (doomed, marker) = (Log<Probe>(), "isPoster")
     for _ in 0..<1000 {

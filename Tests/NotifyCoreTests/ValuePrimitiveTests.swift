@@ -76,8 +76,7 @@ import Testing
     let id = ObjectIdentifier(owner)
     var closure = StoredClosure(
       ErasedClosure<Count>(
-        owner: owner,
-        takingWrapped: { [probe = Probe("freed", log: log)] (owner, count: Int) in
+        takingWrapped: { [probe = Probe("freed", log: log)] (owner: Probe, count: Int) in
           log.add("\(ObjectIdentifier(owner) == id) \(count)")
           probe.keep()
         }

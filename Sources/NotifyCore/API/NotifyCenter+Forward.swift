@@ -22,6 +22,7 @@ extension NotifyCenter {
     // It comes first, so that observers which will hear the post in Foundation know to leave it.
     let options: ObserverOptions = .init(role: .forward, location: SourceLocation(fileID, line))
     let registration: Registration = .init(options, taking: Never.self, extras: .init())
-    return dispatcher.registry.add(registration, to: topic.key, Lifespan())
+    _ = dispatcher.registry.add(registration, to: topic.key, Ownership())
+    return ObserverToken(registration)
   }
 }

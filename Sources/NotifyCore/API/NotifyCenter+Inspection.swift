@@ -33,7 +33,7 @@ extension NotifyCenter {
 
 extension Registration {
   fileprivate func summary(in scheduler: Scheduler) -> String {
-    let place: String =
+    let position: String =
       switch role {
       case .forward: "forwards to Foundation"
       case .bridgedEntry: "in the bridged center"
@@ -42,7 +42,7 @@ extension Registration {
     let ownership: String? = owner?.hold(for: .caller).map { hold in
       withExtendedLifetime(hold) { "owner \(type(of: hold.object))" }
     }
-    return ([place, ownership] + details(in: scheduler) + ["\(location)"]).compactMap { $0 }
+    return ([position, ownership] + details(in: scheduler) + ["\(location)"]).compactMap { $0 }
       .joined(separator: ", ")
   }
 

@@ -55,29 +55,25 @@ extension NotifyCenter {
     sender: Any? = nil,
     where isPicked: (ObserverOptions.Role) -> Bool
   ) {
-    // Outside the lock: comparing senders may run user code.
-    let picked: [Registration] = registrations(
-      of: observer,
-      topic: topic,
-      sender: Sender(sender).key
-    )
-    .filter { isPicked($0.role) && (sender == nil || $0.listens(to: sender)) }
-    dispatcher.registry.write { state, afterUnlock in
-      for registration in picked { state.remove(registration, afterUnlock: &afterUnlock) }
-    }
-    for registration in picked where registration.isReplaced { registration.cancel() }
-  }
-
-  private func registrations(
-    of observer: AnyObject,
-    topic: TopicKey?,
-    sender: SenderKey
-  ) -> [Registration] {
+    var picked: [Registration]?
     if let token = observer as? ObserverToken ?? (observer as? UnbridgedToken)?.token {
-      return registrations(of: token).filter { topic == nil || $0.channel?.key == topic }
+      picked = registrations(of: token).filter { topic == nil || $0.channel?.key == topic }
     }
-    return dispatcher.registry.withState { state, _ in
-      state.registrations(of: observer, topic: topic, sender: sender)
+    withDispatcher { dispatcher in
+      if sender != nil {
+        let senderKey: SenderKey = Sender(sender).key
+        // Outside the lock: comparing senders may run user code.
+        picked =
+          (picked
+          ?? dispatcher.registry.withState { state, _ in
+            state.registrations(of: observer, topic: topic, sender: senderKey)
+          }).filter { isPicked($0.role) && $0.listens(to: sender) }
+      }
+      dispatcher.registry.write { state, afterUnlock in
+        (picked ?? state.registrations(of: observer, topic: topic)).visitEach {
+          if isPicked($0.role) { state.remove($0, afterUnlock: &afterUnlock) }
+        }
+      }
     }
   }
 

@@ -83,7 +83,7 @@ extension NotifyCenter {
     let call: @Sendable (AnyObject, NotifyEvent) -> Void = { method.call($0, $1.notification) }
     var handler: Handler<NotifyEvent> = .init(owner: owner, on: destination, call)
     // Nothing says whether the object is a screen, so one that is added on the main actor is freed there.
-    handler.hasMainActorOwner = MainQueue.isCurrent
+    if MainQueue.isCurrent { handler.ownership.isOfMainActor = true }
     return handler
   }
 }

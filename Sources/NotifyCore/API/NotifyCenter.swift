@@ -40,10 +40,10 @@ public final class NotifyCenter: Sendable {
 
   init(_ dispatcher: Dispatcher?) { ownDispatcher = dispatcher }
 
-  /// For posts: unlike `dispatcher`, it retains nothing.
+  /// Unlike `dispatcher`, it retains nothing.
   @inline(__always)
-  func withDispatcher(_ body: (Dispatcher) -> Void) {
-    if ifSome(ownDispatcher, keptBy: self, body) == nil { body(Self.defaultDispatcher) }
+  func withDispatcher<Result>(_ body: (Dispatcher) -> Result) -> Result {
+    ifSome(ownDispatcher, keptBy: self, body) ?? body(Self.defaultDispatcher)
   }
 }
 

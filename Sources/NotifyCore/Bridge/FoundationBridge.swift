@@ -27,6 +27,8 @@ final class FoundationBridge: @unchecked Sendable {
   let foundation: NotificationCenter
   /// A distributed center compares objects by value, and hands back a copy of each post, later.
   let isDistributed: Bool
+  /// Held while a relay is added to Foundation, where a subclass may observe in turn.
+  let relayLock: NSRecursiveLock = .init()
   /// Marks what is forwarded to a distributed center. It goes in `object`, where a sender can't
   /// travel anyway, since a sandboxed app may send no `userInfo`.
   private let origin: String = "NotifyCenter \(UInt64.random(in: 0 ... .max))"

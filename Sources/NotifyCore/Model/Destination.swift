@@ -53,9 +53,10 @@ extension NotifyCenter {
 typealias Destination = NotifyCenter.Destination
 
 extension Destination {
+  @inline(__always)
   init(isolation: (any Actor)?) {
     self.init(
-      isolation.map { $0 === MainActor.shared ? .mainActor : .actor(WeakActor($0)) }
+      isolation.map { type(of: $0) == MainActor.self ? .mainActor : .actor(WeakActor($0)) }
         ?? .postingThread
     )
   }

@@ -2,7 +2,8 @@
 enum Sender {
   case none
   case object(AnyObject)
-  case value(AnyHashable)
+  /// Boxed, or every sender would be copied through run-time metadata.
+  indirect case value(AnyHashable)
   /// A value that is not `Hashable`, and so matches no filter.
   case opaque(any Any.Type)
 

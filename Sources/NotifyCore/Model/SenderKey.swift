@@ -13,4 +13,7 @@ struct SenderKey: Hashable {
   init(id: ObjectIdentifier) { bits = UInt(bitPattern: id) }
 
   var hash: Int { spreadBits(bits) }
+
+  /// What a dictionary calls, in place of a `Hasher` that takes ten times as long.
+  func _rawHashValue(seed: Int) -> Int { spreadBits(bits ^ UInt(bitPattern: seed)) }
 }

@@ -59,7 +59,9 @@ extension Dispatcher {
     guard bridge.isDistributed else { return bridge.post(notification) { deliver(audience) } }
     // A copy will come back, with no mark and no sender. If a relay hears it, it serves all but those
     // who listen to a sender.
-    let hasRelay: Bool = registry.withState { state, _ in state.channel(key)?.topic.relay != nil }
+    let hasRelay: Bool = registry.withState { state, _ in
+      state.channel(key)?.ownObserverCount ?? 0 > 0
+    }
     deliver(audience.filter { !hasRelay || $0.senderKey != .none })
     bridge.foundation.post(notification)
   }
@@ -67,11 +69,11 @@ extension Dispatcher {
   private func deliver(_ notification: Notification, as key: TopicKey, reach: PostOptions.Reach) {
     var options: PostOptions = .init(isFoundationStyle: true, reach: reach)
     let thread: ThreadContext = threads.current
-    var mayLend: Bool = thread.admitsPost
+    var mayLend: Bool = true
     if isSome(notification.object), let sender = Sender(notification.object).object {
       options.senderKey = SenderKey(sender)
       // An event leaves out a sender that is in its `deinit`, which an observer must not keep.
-      mayLend = mayLend && surviving(sender) != nil
+      mayLend = surviving(sender) != nil
     }
     if mayLend {
       PostedNotification.wrapping(notification) { lent in

@@ -6,14 +6,12 @@ extension Dispatcher {
     to topic: NotifyTopic<Payload>,
     _ options: ObserverOptions
   ) -> ObserverToken {
-    let isOnMainActor: Bool = handler.destination.isMainActor
-    guard case .synchronous(let closure) = handler.body, !options.sender.isSome, !options.isOnce,
-      topic.isPlain, options.role != .bridgedEntry,
-      isOnMainActor || handler.destination.isPostingThread
+    let (isOnMainActor, ownership): (Bool, Ownership) = (
+      handler.destination.isMainActor, handler.ownership
+    )
+    guard !options.sender.isSome, !options.isOnce, topic.isPlain, options.role != .bridgedEntry,
+      isOnMainActor || handler.destination.isPostingThread, let closure = handler.closure
     else { return addWithExtras(handler, to: topic, options) }
-    guard canHoldWeakly(closure.owner, as: "an owner", topic.key, options.location) else {
-      return ObserverToken()
-    }
     let registration: Registration = .init(
       options,
       taking: Payload.self,
@@ -22,7 +20,11 @@ extension Dispatcher {
       isPlain: true,
       extras: nil
     )
-    return registry.add(registration, to: topic.key, handler.lifespan(options))
+    guard registry.add(registration, to: topic.key, ownership) else {
+      _ = canHoldWeakly(ownership.owner.value, as: "an owner", topic.key, options.location)
+      return ObserverToken()
+    }
+    return ObserverToken(registration)
   }
 
   @inline(never)
@@ -65,10 +67,10 @@ extension Dispatcher {
     _ plan: RegistrationPlan<Payload>,
     beforeListing: (Registration, [Registration.Part]) -> Void = { _, _ in }
   ) -> Registration {
-    let (options, lifespan): (ObserverOptions, Lifespan) = (plan.options, plan.lifespan)
+    let (options, ownership): (ObserverOptions, Ownership) = (plan.options, plan.ownership)
     let (registration, route): (Registration, Route?) = registry.write { state, afterUnlock in
       var replaced: [Registration] = []
-      if plan.isUnique, let owner = lifespan.owner {
+      if plan.isUnique, let owner = ownership.owner.value {
         replaced = state.registrations(of: owner, topic: plan.key)
           .filter { $0.role == options.role && $0.location == options.location }
           .filter { $0.extras?.group == nil }
@@ -86,7 +88,15 @@ extension Dispatcher {
         let twin: Registration? = old.first {
           $0.isListed && $0.channel?.matches(key, options.sender.key) == true
         }
-        state.add(part, replacing: twin, to: key, lifespan, in: registry, afterUnlock: &afterUnlock)
+        state.add(
+          part,
+          replacing: twin,
+          to: key,
+          ownership,
+          sender: options.sender.object,
+          in: registry,
+          afterUnlock: &afterUnlock
+        )
       }
       if registration.extras?.succession?.spansLists.value == true { registry.noteMove() }
       for old in replaced {

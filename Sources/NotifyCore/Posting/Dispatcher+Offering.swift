@@ -33,7 +33,7 @@ extension Dispatcher {
     _ post: inout Post
   ) -> Bool {
     // The post came by its sender's address, which two living objects can't share.
-    let isLiving: Bool? = registration.storedLinks.ifSome { links in
+    let isLiving: Bool? = registration.place.links.ifSome { links in
       ifSome(links.sender, keptBy: links) { sender in
         guard post.livingSender == ObjectIdentifier(sender) || sender.isOfLivingObject else {
           return false

@@ -50,12 +50,7 @@ struct Post: ~Copyable {
     _ body: (inout Post) -> Void
   ) {
     Lent.lend(key) { key in
-      var post: Post = .init(
-        lentKey: key,
-        thread: thread,
-        options: options,
-        mainHorizon: mainHorizon
-      )
+      var post: Post = .init(key, options, mainHorizon: mainHorizon, on: thread)
       body(&post)
       post.end()
     }
@@ -63,14 +58,12 @@ struct Post: ~Copyable {
 
   @inline(__always)
   private init(
-    lentKey: Lent<TopicKey>,
-    thread: ThreadContext,
-    options: PostOptions,
-    mainHorizon: UInt64?
+    _ key: Lent<TopicKey>,
+    _ options: PostOptions,
+    mainHorizon: UInt64?,
+    on thread: ThreadContext
   ) {
-    (self.lentKey, self.options, self.mainHorizon, self.thread) = (
-      lentKey, options, mainHorizon, thread
-    )
+    (lentKey, self.options, self.mainHorizon, self.thread) = (key, options, mainHorizon, thread)
   }
 
   var hasOpenCall: Bool { !unsubmitted.isEmpty }

@@ -59,7 +59,7 @@ struct RegistrationPlan<Payload: Sendable> {
 
   var key: TopicKey { topic.key }
 
-  var lifespan: Lifespan { handler.lifespan(options) }
+  var ownership: Ownership { handler.ownership }
 
   var isUnique: Bool { topic.options?.value.isUnique == true }
 
@@ -91,7 +91,7 @@ struct RegistrationPlan<Payload: Sendable> {
     )
     extras.gauge = gauge
     var closure: StoredClosure = .init()
-    if case .synchronous(let erased) = handler.body { closure = StoredClosure(erased) }
+    if let erased = handler.closure { closure = StoredClosure(erased) }
     let registration: Registration = .init(
       options,
       taking: Payload.self,

@@ -1,43 +1,48 @@
+// Invariants: each of the first `useCount` words of `uses` owns a reference to a `ListElement`.
+
 /// What a locked step leaves to be done after unlocking.
 struct AfterUnlock: ~Copyable {
-  /// The usual step leaves one reference and one use, which so need no allocation.
-  private var reference: AnyObject?
-  private var moreReferences: [AnyObject]?
-  private var use: ListElement?
-  private var moreUses: [ListElement]?
-  private var actions: [() -> Void]?
+  private struct More {
+    var actions: [() -> Void] = []
+    var uses: [ListElement] = []
+    var references: [AnyObject] = []
+  }
+
+  /// The usual step ends a few uses at most, which so need no allocation.
+  private var uses: SIMD8<UInt64> = .zero
+  private var useCount: Int = 0
+  private var more: StoredReference<Cell<More>> = .init()
+
+  @inline(__always)
+  init() {}
 
   /// Keeps a reference that may be the last to something of the user's.
   @inline(__always)
   mutating func releaseLater(_ object: consuming AnyObject?) {
-    if reference == nil { reference = object } else { keep(object) }
+    if let object { addMore { $0.references.append(object) } }
   }
 
   mutating func endUseLater(of element: ListElement) {
-    if use == nil {
-      use = element
-    } else if moreUses?.append(element) == nil {
-      moreUses = [element]
-    }
+    guard useCount < uses.scalarCount else { return addMore { $0.uses.append(element) } }
+    uses[useCount] = Unmanaged.passRetained(element).word
+    useCount += 1
   }
 
-  mutating func doLater(_ action: @escaping () -> Void) {
-    if actions == nil { actions = [action] } else { actions?.append(action) }
-  }
+  mutating func doLater(_ action: @escaping () -> Void) { addMore { $0.actions.append(action) } }
 
-  @inline(never)
-  private mutating func keep(_ object: AnyObject?) {
-    guard let object else { return }
-    if moreReferences == nil { moreReferences = [object] } else { moreReferences?.append(object) }
-  }
-
-  /// Call with no lock held.
+  /// Call it, with no lock held.
   @inline(__always)
-  mutating func perform() {
-    if let actions = actions.take() { for action in actions { action() } }
-    use.take()?.endUse()
-    if let elements = moreUses.take() { for element in elements { element.endUse() } }
-    reference = nil
-    moreReferences = nil
+  consuming func perform() {
+    more.ifSome { for action in $0.value.actions { action() } }
+    for index in 0..<useCount {
+      Unmanaged<ListElement>(word: uses[index])?.takeRetainedValue().endUse()
+    }
+    more.ifSome { $0.value.uses.visitEach { $0.endUse() } }
+  }
+
+  @inline(__always)
+  private mutating func addMore(_ change: (inout More) -> Void) {
+    if more.isEmpty { more = .init(Cell(More())) }
+    more.ifSome { change(&$0.value) }
   }
 }

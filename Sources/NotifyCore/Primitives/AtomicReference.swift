@@ -89,9 +89,7 @@ struct AtomicReference<Object: AnyObject>: ~Copyable, Sendable {
   /// Publishes `new` and returns what it replaces, of which no loan remains.
   @inline(__always)
   func exchange(_ new: consuming Object?) -> Object? {
-    var desired: UInt64 = 0
-    if let new { desired = Unmanaged.passRetained(new).word }
-    return retire(word.exchange(desired))
+    retire(word.exchange(passOwnership(of: new)?.word ?? 0))
   }
 
   /// Publishes `new` if `expected` is still current. The caller's reference rules out reuse.

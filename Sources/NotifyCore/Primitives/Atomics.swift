@@ -56,7 +56,7 @@ struct AtomicCounter: ~Copyable, Sendable {
   }
 }
 
-/// A base class with atomic flags that are set and never cleared. They take no allocation, for
+/// A base class with atomic flags. They take no allocation, for
 /// objects of which there are very many.
 class FlaggedObject: @unchecked Sendable {
   /// Reached through `word` alone. It is the first stored property, and so is found in place.
@@ -76,6 +76,12 @@ class FlaggedObject: @unchecked Sendable {
   final func insertFlags(_ flags: UInt64) -> UInt64 {
     defer { _fixLifetime(self) }
     return word.insertBits(flags)
+  }
+
+  /// For a flag that one thread at a time changes.
+  final func toggleFlag(_ flag: UInt64) {
+    _ = word.add(flags & flag == 0 ? flag : 0 &- flag)
+    _fixLifetime(self)
   }
 
   final var word: AtomicWord {

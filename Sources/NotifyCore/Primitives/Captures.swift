@@ -20,8 +20,7 @@ final class Captures: @unchecked Sendable {
 
   /// Frees `closure` now, or deep in other releases when the outermost of them ends.
   @inline(__always)
-  static func release<Closure>(_ closure: inout Closure?) {
-    let thread: ThreadContext = .current
+  static func release<Closure>(_ closure: inout Closure?, on thread: ThreadContext = .current) {
     guard beginRelease(on: thread) else { return postpone(closure.take(), on: thread) }
     closure = nil
     endRelease(on: thread)

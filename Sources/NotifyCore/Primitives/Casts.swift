@@ -38,6 +38,18 @@ func view<Value, Target>(_ value: Value, _ body: (Target) -> Void) {
   }
 }
 
+/// `passRetained`, for a reference that the caller gives up. That one would retain it and release it.
+@inline(__always)
+func passOwnership<Object: AnyObject>(of object: consuming Object?) -> Unmanaged<Object>? {
+  var result: Unmanaged<Object>?
+  var object: Object? = object
+  // The two types are laid out alike.
+  withUnsafeMutablePointer(to: &object) {
+    $0.withMemoryRebound(to: Unmanaged<Object>?.self, capacity: 1) { swap(&$0.pointee, &result) }
+  }
+  return result
+}
+
 /// Zero for nil. Comparing two of these takes one step, where two optional types take several.
 @inline(__always)
 func address(of type: (any Any.Type)?) -> UInt { unsafeBitCast(type, to: UInt.self) }
@@ -72,6 +84,18 @@ func withPointee<Value: ~Copyable, Result>(
   _ body: (borrowing Value) throws -> Result
 ) rethrows -> Result {
   try body(pointer.pointee)
+}
+
+extension Array where Element: AnyObject {
+  /// `forEach`, without retaining the elements, which the array keeps alive.
+  @inline(__always)
+  func visitEach(_ body: (Element) -> Void) {
+    withUnsafeBufferPointer { elements in
+      elements.withMemoryRebound(to: Unmanaged<Element>.self) { references in
+        for reference in references { reference._withUnsafeGuaranteedRef(body) }
+      }
+    }
+  }
 }
 
 #if !canImport(Darwin)

@@ -1,9 +1,9 @@
 /// A first-in, first-out queue for one thread at a time, which gives memory back as it drains.
 struct Deque<Element> {
+  /// A ring, whose size is zero or a power of two.
   private var storage: [Element?] = []
   private var start: Int = 0
-
-  var count: Int { storage.count - start }
+  private(set) var count: Int = 0
 
   var isEmpty: Bool { count == 0 }
 
@@ -11,12 +11,16 @@ struct Deque<Element> {
 
   var last: Element? { isEmpty ? nil : self[count - 1] }
 
-  var elements: [Element] { storage[start...].compactMap { $0 } }
+  var elements: [Element] { (0..<count).compactMap { self[$0] } }
 
   /// Nil past the end.
-  subscript(position: Int) -> Element? { position < count ? storage[start + position] : nil }
+  subscript(position: Int) -> Element? { position < count ? storage[index(position)] : nil }
 
-  mutating func append(_ element: Element) { storage.append(element) }
+  mutating func append(_ element: consuming Element) {
+    if count == storage.count { resize(to: max(4, 2 * count)) }
+    storage[index(count)] = element
+    count += 1
+  }
 
   /// Returns the oldest element, if that had to go.
   mutating func append(_ element: Element, keepingNewest limit: Int) -> Element? {
@@ -34,28 +38,36 @@ struct Deque<Element> {
   }
 
   /// It is quick near the end.
-  mutating func remove(at position: Int) -> Element? { storage.remove(at: start + position) }
+  mutating func remove(at position: Int) -> Element? {
+    count -= 1
+    for position in position..<count { storage.swapAt(index(position), index(position + 1)) }
+    return storage[index(count)].take()
+  }
 
   /// Moves in what an inbox has.
   mutating func append(from inbox: borrowing Inbox<Element>) {
-    let end: Int = storage.count
-    inbox.takeAll { storage.append($0) }
-    // Reversing a slice would copy the array.
-    for offset in 0..<(storage.count - end) / 2 {
-      storage.swapAt(end + offset, storage.count - 1 - offset)
+    let end: Int = count
+    inbox.takeAll { append($0) }
+    for offset in 0..<(count - end) / 2 {
+      storage.swapAt(index(end + offset), index(count - 1 - offset))
     }
   }
 
   mutating func popFirst() -> Element? {
     guard !isEmpty else { return nil }
     let element: Element? = storage[start].take()
-    start += 1
-    if isEmpty {
-      storage.removeAll(keepingCapacity: storage.capacity <= 32)
-      start = 0
-    } else if start > count + 32 {
-      (storage, start) = (Array(storage[start...]), 0)
-    }
+    (start, count) = (index(1), count - 1)
+    if storage.count > 32, count <= storage.count / 16 { resize(to: max(32, storage.count / 8)) }
     return element
+  }
+
+  private func index(_ position: Int) -> Int { (start &+ position) & (storage.count &- 1) }
+
+  /// The elements are moved, since a copy would retain each.
+  @inline(never)
+  private mutating func resize(to size: Int) {
+    var resized: [Element?] = .init(repeating: nil, count: size)
+    for position in 0..<count { swap(&resized[position], &storage[index(position)]) }
+    (storage, start) = (resized, 0)
   }
 }

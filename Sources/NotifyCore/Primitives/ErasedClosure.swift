@@ -2,7 +2,7 @@
 //
 // Invariants:
 // - A stored closure is called only with the argument type that it was made with, which is checked.
-// - Its holder calls it with its own `Match`, and with the owner that it was made with, if there was one.
+// - Its holder calls it with its own `Match`, and with an owner of its type, if it takes one.
 //   It takes the closure out only when no call can be running or can start.
 // - Whoever erases a closure's isolation calls it only with that isolation.
 // - Each cast is between closures that are called alike: isolation and `isolated` don't change
@@ -57,7 +57,7 @@ private struct Owned<Owner: AnyObject, Argument>: ~Copyable {
   let call: (Owner, Argument) throws -> Void
 }
 
-/// A synchronous closure on its way into a `StoredClosure`, with its owner if it takes one.
+/// A synchronous closure on its way into a `StoredClosure`.
 struct ErasedClosure<Argument> {
   private struct Isolated {
     let call: @isolated(any) @Sendable (Argument) throws -> Void
@@ -71,58 +71,45 @@ struct ErasedClosure<Argument> {
     let call: @Sendable (isolated Owner, Argument) throws -> Void
   }
 
-  let owner: AnyObject?
   fileprivate let stored: OpaqueClosure
 
   @inline(__always)
-  private init<Wrapper: ~Copyable>(_ wrapper: borrowing Wrapper, owner: AnyObject?) {
-    self.owner = owner
-    stored = withUnsafePointer(to: wrapper) { UnsafeRawPointer($0).load(as: OpaqueClosure.self) }
+  private init<Typed: ~Copyable>(_ typed: borrowing Typed) {
+    stored = withUnsafePointer(to: typed) { UnsafeRawPointer($0).load(as: OpaqueClosure.self) }
   }
 
   @inline(__always)
-  private init(_ stored: OpaqueClosure, for owner: AnyObject?) {
-    self.owner = owner
-    self.stored = stored
-  }
+  init(plain call: @escaping (Argument) throws -> Void) { self.init(Plain(call: call)) }
 
   @inline(__always)
-  init(plain call: @escaping (Argument) throws -> Void) { self.init(Plain(call: call), owner: nil) }
-
-  @inline(__always)
-  init<Owner: AnyObject>(owner: Owner, plain call: @escaping (Owner, Argument) throws -> Void) {
-    self.init(Owned(call: call), owner: owner)
+  init<Owner: AnyObject>(plain call: @escaping (Owner, Argument) throws -> Void) {
+    self.init(Owned(call: call))
   }
 
   @inline(__always)
   init(isolated call: @escaping @isolated(any) @Sendable (Argument) throws -> Void) {
-    self.init(unsafeBitCast(Isolated(call: call), to: OpaqueClosure.self), for: nil)
+    stored = unsafeBitCast(Isolated(call: call), to: OpaqueClosure.self)
   }
 
   @inline(__always)
   init<Owner: AnyObject>(
-    owner: Owner,
     isolated call: @escaping @isolated(any) @Sendable (Owner, Argument) throws -> Void
   ) {
-    self.init(unsafeBitCast(IsolatedOwned(call: call), to: OpaqueClosure.self), for: owner)
+    stored = unsafeBitCast(IsolatedOwned(call: call), to: OpaqueClosure.self)
   }
 
   init<Owner: AnyObject>(
-    owner: Owner,
     takingWrapped call: @escaping @isolated(any) @Sendable (Owner, Argument.Wrapped) throws -> Void
   ) where Argument: Wrapper {
-    self.init(ErasedClosure<Argument.Wrapped>(owner: owner, isolated: call).stored, for: owner)
+    stored = ErasedClosure<Argument.Wrapped>(isolated: call).stored
   }
 
-  init<Owner: Actor>(
-    actor: Owner,
-    _ call: @escaping @Sendable (isolated Owner, Argument) throws -> Void
-  ) {
-    self.init(unsafeBitCast(ActorOwned(call: call), to: OpaqueClosure.self), for: actor)
+  init<Owner: Actor>(onActor call: @escaping @Sendable (isolated Owner, Argument) throws -> Void) {
+    stored = unsafeBitCast(ActorOwned(call: call), to: OpaqueClosure.self)
   }
 }
 
-/// An `ErasedClosure` without its owner or its generic type.
+/// An `ErasedClosure` without its generic type.
 struct StoredClosure: ~Copyable {
   /// Shows that a closure's argument type has been checked.
   struct Match<Argument> {

@@ -22,6 +22,13 @@ extension Set {
 }
 
 extension Array {
+  /// `filter`, with no new array if it leaves nothing out.
+  @inline(__always)
+  consuming func keeping(where isKept: (Element) -> Bool) -> Self {
+    removeAll { !isKept($0) }
+    return self
+  }
+
   mutating func removeLastAndShrink() -> Element {
     if isSparse(count: count, capacity: capacity) {
       var smaller: Self = []

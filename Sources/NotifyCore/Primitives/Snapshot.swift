@@ -36,6 +36,9 @@ struct Node {
     nonmutating set { AtomicWord(at: words + 2).storeReleasing(newValue) }
   }
 
+  /// A later node of the same buffer, or its end.
+  func advanced(by count: Int) -> Node { Node(words: words + count * Self.wordCount) }
+
   func fill(element: UInt64, next: Node?) {
     (words[0], words[1], words[2]) = (element, next?.words.word ?? 0, .max)
   }
@@ -51,28 +54,20 @@ extension Node {
 
 /// Room for nodes, freed with the last snapshot that uses it.
 final class NodeBuffer {
-  let capacity: Int
-  private let words: UnsafeMutablePointer<UInt64>
+  let first: Node
 
-  init(capacity: Int) {
-    self.capacity = capacity
-    words = .allocate(capacity: capacity * Node.wordCount)
-  }
+  init(capacity: Int) { first = Node(words: .allocate(capacity: capacity * Node.wordCount)) }
 
-  deinit { words.deallocate() }
-
-  subscript(index: Int) -> Node { Node(words: words + index * Node.wordCount) }
+  deinit { first.words.deallocate() }
 }
 
 /// An unchanging list of elements.
 final class Snapshot {
-  /// Written only while no reader has the snapshot, and before it is published.
+  // These two are written only while no reader has the snapshot, and before it is published.
   @exclusivity(unchecked) var start: NodeCursor = .empty
-  let buffer: NodeBuffer
+  @exclusivity(unchecked) var buffer: NodeBuffer?
   /// Removed elements that this snapshot still has. Writers append; readers never look.
-  var keptInUse: [ListElement] = []
-
-  init(buffer: NodeBuffer) { self.buffer = buffer }
+  @exclusivity(unchecked) var keptInUse: [ListElement] = []
 
   deinit {
     SettledLoan.orderAfterEnds()

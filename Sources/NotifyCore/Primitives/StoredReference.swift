@@ -6,7 +6,7 @@ struct StoredReference<Object: AnyObject>: ~Copyable {
   private var reference: Unmanaged<Object>?
 
   @inline(__always)
-  init(_ object: consuming Object? = nil) { reference = object.map(Unmanaged.passRetained) }
+  init(_ object: consuming Object? = nil) { reference = passOwnership(of: object) }
 
   deinit { reference?.release() }
 

@@ -1,4 +1,4 @@
-// References that own nothing, for what a post's caller keeps alive.
+// References that own nothing, for what the caller of a post or of an `observe` keeps alive.
 //
 // Invariants: whoever makes one keeps what it refers to for as long as it, or a copy of it, is used.
 
@@ -10,6 +10,9 @@ struct Unretained<Object: AnyObject>: ExpressibleByNilLiteral {
   init(_ object: Object?) { reference = object.map(Unmanaged.passUnretained) }
 
   @inline(__always)
+  init(_ object: Object) { reference = .passUnretained(object) }
+
+  @inline(__always)
   init(nilLiteral: ()) { reference = nil }
 
   var isEmpty: Bool {
@@ -18,6 +21,10 @@ struct Unretained<Object: AnyObject>: ExpressibleByNilLiteral {
 
   var value: Object? {
     @inline(__always) get { reference?.takeUnretainedValue() }
+  }
+
+  var id: ObjectIdentifier? {
+    @inline(__always) get { reference?._withUnsafeGuaranteedRef { ObjectIdentifier($0) } }
   }
 }
 

@@ -87,28 +87,50 @@ class VersionedList<Element: ListElement>: TableEntry, @unchecked Sendable {
     Unmanaged<Element>(word: writer.nextInRotation())?.takeUnretainedValue()
   }
 
-  /// Adds one element behind all others of its rank, and removes another. Readers see both changes
-  /// or neither.
-  final func change(
-    adding added: Element? = nil,
-    removing removed: Element? = nil,
+  /// Adds one element behind all others of its rank, and may remove another. Readers see both changes
+  /// or neither. The caller keeps the removed one until it has unlocked.
+  final func add(
+    _ element: Element,
+    replacing removed: Element?,
     version: UInt64,
     afterUnlock: inout AfterUnlock
   ) {
-    if let added { writer.add(added, at: version) }
-    if let removed { afterUnlock.releaseLater(writer.remove(removed, at: version)) }
-    writer.publish(to: published, version: version, removed: removed, afterUnlock: &afterUnlock)
-    writer.checkInvariants()
+    writer.add(element, at: version)
+    guard let removed else {
+      return writer.publish(
+        to: published,
+        version: version,
+        removed: nil,
+        afterUnlock: &afterUnlock
+      )
+    }
+    remove(removed, version: version, afterUnlock: &afterUnlock)
+  }
+
+  final func remove(_ element: Element, version: UInt64, afterUnlock: inout AfterUnlock) {
+    writer.remove(element, at: version)
+    writer.publish(
+      to: published,
+      version: version,
+      removed: .init(element),
+      afterUnlock: &afterUnlock
+    )
   }
 }
 
 /// Builds a list's snapshots.
-private struct ListWriter {
+private struct ListWriter: ~Copyable {
   private struct Retired {
     weak var snapshot: Snapshot?
   }
 
+  /// How many removed nodes a short list may have, so that it is not compacted at every change.
+  private static var slack: Int { 6 }
+
   private var buffer: NodeBuffer?
+  /// The buffer's, kept here so that a change doesn't retain it.
+  private var nodes: Node?
+  private var capacity: Int = 0
   private var first: Node?
   private var filledCount: Int = 0
   private(set) var count: Int = 0
@@ -116,75 +138,86 @@ private struct ListWriter {
   private var tails: [(rank: Int, node: Node)] = []
   /// Retired snapshots that a reader was still using.
   private var retired: [Retired] = []
-  /// A retired snapshot of `buffer` that nobody uses, which saves the next change an allocation.
-  private var spare: Snapshot?
+  /// A retired snapshot that nobody uses, which saves the next change an allocation.
+  private var spare: StoredReference<Snapshot> = .init()
   private var rotation: Int = 0
 
   func cursor(at version: UInt64) -> NodeCursor {
-    NodeCursor(node: first, end: buffer?[filledCount].words.word ?? 0, version: version)
+    NodeCursor(node: first, end: nodes?.advanced(by: filledCount).words.word ?? 0, version: version)
   }
 
-  /// An element's address, or zero where one has been removed.
+  /// An element's address, or zero if the next few nodes have all been removed.
   mutating func nextInRotation() -> UInt64 {
-    rotation = rotation + 1 < filledCount ? rotation + 1 : 0
-    guard let node = buffer?[rotation], rotation < filledCount, node.removedAt == .max else {
-      return 0
+    for _ in 0..<min(filledCount, Self.slack + 2) {
+      rotation = rotation + 1 < filledCount ? rotation + 1 : 0
+      if node(rotation).removedAt == .max { return node(rotation).element }
     }
-    return node.element
+    return 0
   }
 
   mutating func add(_ element: ListElement, at version: UInt64) {
     precondition(element.sequence == 0, "An element was added twice.")
-    if filledCount == buffer?.capacity ?? 0 { compact(capacity: count + count / 2 + 1) }
+    if filledCount == capacity { compact() }
     element.sequence = version
     link(.passRetained(element))
     count += 1
   }
 
-  /// Returns the list's reference.
-  mutating func remove(_ element: ListElement, at version: UInt64) -> ListElement {
+  mutating func remove(_ element: ListElement, at version: UInt64) {
     let reference: Unmanaged<ListElement> = .passUnretained(element)
-    guard element.nodeIndex < filledCount, let node = buffer?[Int(element.nodeIndex)],
-      node.element == reference.word
-    else { preconditionFailure("An element was removed from a list that doesn't have it.") }
-    node.removedAt = version
+    precondition(
+      element.nodeIndex < filledCount && node(Int(element.nodeIndex)).element == reference.word,
+      "An element was removed from a list that doesn't have it."
+    )
+    node(Int(element.nodeIndex)).removedAt = version
     element.nodeIndex = .max
     count -= 1
-    if filledCount > 2 * count + 4 || count == 0 { compact(capacity: count + count / 2) }
-    return reference.takeRetainedValue()
+    if filledCount > 2 * count + Self.slack { compact() }
+    reference.release()
   }
 
   /// Shows readers the changes so far, among them the removal of `removed`.
   mutating func publish(
     to reference: borrowing AtomicReference<Snapshot>,
     version: UInt64,
-    removed: ListElement?,
+    removed: Unretained<ListElement>,
     afterUnlock: inout AfterUnlock
   ) {
-    if spare == nil, let buffer { spare = Snapshot(buffer: buffer) }
-    spare?.start = cursor(at: version)
-    var old: Snapshot? = reference.exchange(spare.take())
+    if count > 0 {
+      if spare.isEmpty { spare = .init(Snapshot()) }
+      spare.ifSome { spare in
+        spare.start = cursor(at: version)
+        if spare.buffer !== buffer { spare.buffer = buffer }
+      }
+    }
+    var old: Snapshot? = reference.exchange(count > 0 ? spare.take() : nil)
     if isKnownUniquelyReferenced(&old) {
       // The check is relaxed. This orders what follows after the last reader's release.
       SettledLoan.orderAfterEnds()
-      if old?.buffer === buffer { spare = consume old }
+      spare = .init(consume old)
+      // Or it would keep a long list's old buffer until the next change.
+      spare.ifSome { if $0.buffer !== buffer { $0.buffer = nil } }
     } else if let old {
       retired.append(Retired(snapshot: old))
       afterUnlock.releaseLater(old)
     }
-    if !retired.isEmpty { keepForReaders(removed, afterUnlock: &afterUnlock) }
+    if !retired.isEmpty { keepForReaders(removed.value, afterUnlock: &afterUnlock) }
+    checkInvariants()
   }
 
-  func checkInvariants() {
+  private func checkInvariants() {
     guard isDueForInvariantCheck(size: count) else { return }
     let elements: [ListElement] = cursor(at: .max - 1).collect()
     assert(elements.count == count, "The count is wrong.")
-    assert(count <= filledCount && filledCount <= 2 * count + 4, "The buffer is too sparse.")
+    assert(
+      count <= filledCount && filledCount <= 2 * count + Self.slack,
+      "The buffer is too sparse."
+    )
     assert(zip(elements, elements.dropFirst()).allSatisfy { $0.precedes($1) }, "Out of order.")
     assert(zip(tails, tails.dropFirst()).allSatisfy { $0.rank > $1.rank }, "Tails out of order.")
     assert(
       elements.allSatisfy {
-        buffer?[Int($0.nodeIndex)].element == Unmanaged.passUnretained($0).word
+        node(Int($0.nodeIndex)).element == Unmanaged.passUnretained($0).word
       },
       "An element has lost its node."
     )
@@ -201,7 +234,7 @@ private struct ListWriter {
     let previous: Node? =
       isKnown ? tails[position].node : position > 0 ? tails[position - 1].node : nil
 
-    let node: Node = buffer.unsafelyUnwrapped[filledCount]
+    let node: Node = node(filledCount)
     node.fill(element: element.word, next: previous == nil ? first : previous?.next)
     if let previous { previous.next = node } else { first = node }
     if isKnown { tails[position].node = node } else { tails.insert((rank, node), at: position) }
@@ -236,12 +269,19 @@ private struct ListWriter {
     return range.lowerBound
   }
 
+  /// There must be a buffer.
+  private func node(_ index: Int) -> Node { nodes.unsafelyUnwrapped.advanced(by: index) }
+
   /// Moves the elements to a new buffer. Snapshots keep the old one.
-  private mutating func compact(capacity: Int) {
+  @inline(never)
+  private mutating func compact() {
     var old: NodeCursor = cursor(at: .max - 1)
     let oldBuffer: NodeBuffer? = buffer
-    buffer = capacity > 0 ? NodeBuffer(capacity: capacity) : nil
-    (spare, first, filledCount, tails) = (nil, nil, 0, [])
+    // Only a list that has seen removals gets room for more of them.
+    capacity = count + count / 2 + 1 + (filledCount > count ? Self.slack : 0)
+    buffer = NodeBuffer(capacity: capacity)
+    (nodes, first, filledCount) = (buffer?.first, nil, 0)
+    tails.removeAll(keepingCapacity: tails.count <= 4)
     while let element: Unmanaged<ListElement> = old.next() { link(element) }
     _fixLifetime(oldBuffer)
   }

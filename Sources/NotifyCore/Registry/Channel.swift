@@ -8,9 +8,6 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
     var senderChannels: [SenderKey: Channel] = [:]
     var uniques: [Versions.Identity: Registration] = [:]
     var keepers: [Keeper] = []
-    var relay: FoundationRelay?
-    /// The center's own observers, whatever their sender. Counted only with a bridge.
-    var ownObserverCount: Int = 0
   }
 
   let key: TopicKey
@@ -19,7 +16,17 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
   private(set) weak var registry: Registry?
   /// While there is one, a keeper is in the list.
   let lastValue: AtomicReference<LastValue> = .init()
+  /// How long the list was when an `observe` last looked for orphans in it, and found none.
+  var countAtLastLook: Int = 0
   var topic: Topic = .init()
+  // These concern the topic too. Every add and removal reads them, which is quicker outside a struct.
+  var relay: FoundationRelay?
+  /// The center's own observers, whatever their sender. Counted only with a bridge.
+  var ownObserverCount: Int = 0
+  /// Spares later observers a look at the relay.
+  var hasStartedRelay: Bool = false
+  /// Whether it is among the registry's `idleChannels`.
+  var wasIdle: Bool = false
 
   init(key: TopicKey, sender: SenderKey, registry: Registry) {
     self.key = key
@@ -28,7 +35,7 @@ final class Channel: VersionedList<Registration>, @unchecked Sendable {
     super.init(hash: Self.hash(key, sender))
   }
 
-  var isEmpty: Bool { count == 0 && topic.senderChannels.isEmpty }
+  var isEmpty: Bool { count == 0 && relay == nil && topic.senderChannels.isEmpty }
 
   /// For a topic's channel for any sender: all of that topic's registrations.
   var registrationsOfAllSenders: [Registration] {

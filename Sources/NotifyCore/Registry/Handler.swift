@@ -2,39 +2,23 @@ import Foundation
 
 /// A user's closure in any of its forms, with its owner and where it runs.
 package struct Handler<Payload> {
-  enum Body {
-    case synchronous(ErasedClosure<Payload>)
-    case asynchronous(AsyncClosure, owner: AnyObject?)
-  }
+  /// Nil if it is async.
+  let closure: ErasedClosure<Payload>?
+  let asyncClosure: AsyncClosure?
+  let destination: Destination
+  var ownership: Ownership
 
-  let body: Body
-  var destination: Destination
-  /// Whether the owner must be freed on the main actor, though the closure may run elsewhere.
-  var hasMainActorOwner: Bool = false
-
-  var owner: AnyObject? {
-    switch body {
-    case .synchronous(let closure): closure.owner
-    case .asynchronous(_, let owner): owner
-    }
-  }
-
-  var asyncClosure: AsyncClosure? {
-    if case .asynchronous(let closure, _) = body { closure } else { nil }
-  }
+  var owner: AnyObject? { ownership.owner.value }
 
   @inline(__always)
-  func lifespan(_ options: ObserverOptions) -> Lifespan {
-    Lifespan(
-      owner: owner,
-      sender: options.sender.object,
-      isOfMainActor: hasMainActorOwner || destination.isMainActor
-    )
-  }
-
-  @inline(__always)
-  init(_ body: Body, at destination: Destination) {
-    self.body = body
+  private init(
+    _ closure: ErasedClosure<Payload>?,
+    orAwaiting asyncClosure: AsyncClosure? = nil,
+    owner: AnyObject? = nil,
+    at destination: Destination
+  ) {
+    (self.closure, self.asyncClosure) = (closure, asyncClosure)
+    ownership = Ownership(owner: owner, isOfMainActor: destination.isMainActor)
     self.destination = destination
   }
 
@@ -42,13 +26,18 @@ package struct Handler<Payload> {
   /// an actor's bound method, and keeps that of a main-actor method.
   package func assumingMethod(of caller: (any Actor)?) -> Handler {
     guard destination.isPostingThread, caller !== MainActor.shared else { return self }
-    return Handler(body, at: Destination(isolation: caller))
+    return Handler(
+      closure,
+      orAwaiting: asyncClosure,
+      owner: owner,
+      at: Destination(isolation: caller)
+    )
   }
 
   /// A closure that runs with the isolation it has.
   @inline(__always)
   package init(_ call: @escaping @isolated(any) @Sendable (Payload) throws -> Void) {
-    self.init(.synchronous(.init(isolated: call)), at: Destination(isolation: call.isolation))
+    self.init(ErasedClosure(isolated: call), at: Destination(isolation: call.isolation))
   }
 
   /// An owner's closure that runs with the isolation it has, or with none at `fallback`.
@@ -58,9 +47,11 @@ package struct Handler<Payload> {
     fallback: NotifyCenter.Destination = .postingThread,
     _ call: @escaping @isolated(any) @Sendable (Owner, Payload) throws -> Void
   ) {
+    let isolation: (any Actor)? = call.isolation
     self.init(
-      .synchronous(.init(owner: owner, isolated: call)),
-      at: call.isolation == nil ? fallback : Destination(isolation: call.isolation)
+      ErasedClosure(isolated: call),
+      owner: owner,
+      at: isolation == nil ? fallback : Destination(isolation: isolation)
     )
   }
 
@@ -69,12 +60,12 @@ package struct Handler<Payload> {
     actor: Owner,
     _ call: @escaping @Sendable (isolated Owner, Payload) throws -> Void
   ) {
-    self.init(.synchronous(.init(actor: actor, call)), at: Destination(owner: actor))
+    self.init(ErasedClosure(onActor: call), owner: actor, at: Destination(owner: actor))
   }
 
   /// A closure that runs at `destination`.
   init(on destination: Destination, _ call: @escaping @Sendable (Payload) throws -> Void) {
-    self.init(.synchronous(.init(plain: call)), at: destination)
+    self.init(ErasedClosure(plain: call), at: destination)
   }
 
   /// An owner's closure that runs at `destination`.
@@ -83,7 +74,7 @@ package struct Handler<Payload> {
     on destination: NotifyCenter.Destination,
     _ call: @escaping @Sendable (Owner, Payload) throws -> Void
   ) {
-    self.init(.synchronous(.init(owner: owner, plain: call)), at: destination)
+    self.init(ErasedClosure(plain: call), owner: owner, at: destination)
   }
 }
 
@@ -91,7 +82,7 @@ extension Handler where Payload: Sendable {
   /// An async closure that runs with the isolation it has.
   package init(awaiting call: @escaping @isolated(any) @Sendable (Payload) async throws -> Void) {
     let erased: AsyncClosure = { if let payload = $2 as? Payload { try await call(payload) } }
-    self.init(.asynchronous(erased, owner: nil), at: Destination(isolation: call.isolation))
+    self.init(nil, orAwaiting: erased, at: Destination(isolation: call.isolation))
   }
 
   /// An owner's async closure that runs with the isolation it has.
@@ -102,7 +93,7 @@ extension Handler where Payload: Sendable {
     let erased: AsyncClosure = {
       if let owner = $1 as? Owner, let payload = $2 as? Payload { try await call(owner, payload) }
     }
-    self.init(.asynchronous(erased, owner: owner), at: Destination(isolation: call.isolation))
+    self.init(nil, orAwaiting: erased, owner: owner, at: Destination(isolation: call.isolation))
   }
 
   /// An async closure that runs on its owner.
@@ -113,7 +104,7 @@ extension Handler where Payload: Sendable {
     let erased: AsyncClosure = {
       if let owner = $1 as? Owner, let payload = $2 as? Payload { try await call(owner, payload) }
     }
-    self.init(.asynchronous(erased, owner: actor), at: Destination(owner: actor))
+    self.init(nil, orAwaiting: erased, owner: actor, at: Destination(owner: actor))
   }
 }
 
@@ -123,8 +114,11 @@ extension Handler<PostedNotification> {
     owner: Owner,
     notifications call: @escaping @isolated(any) @Sendable (Owner, Notification) throws -> Void
   ) {
-    let closure: ErasedClosure<PostedNotification> = .init(owner: owner, takingWrapped: call)
-    self.init(.synchronous(closure), at: Destination(isolation: call.isolation))
+    self.init(
+      ErasedClosure(takingWrapped: call),
+      owner: owner,
+      at: Destination(isolation: call.isolation)
+    )
   }
 }
 

@@ -68,7 +68,7 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   private let reference: WeakReference
   var registrations: OwnedRegistrations = .none
 
-  init(_ object: AnyObject) {
+  init(_ object: AnyObject?) {
     address = SenderKey(object)
     reference = WeakReference(object: object)
     super.init()
@@ -78,8 +78,14 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
 
   var hasSharedHold: Bool { withReference { !$0.isEmpty } }
 
+  func isBound(_ binding: Binding) -> Bool { flags & binding.rawValue == binding.rawValue }
+
   func bind(_ binding: Binding) {
-    if flags & binding.rawValue != binding.rawValue { _ = insertFlags(binding.rawValue) }
+    if !isBound(binding) { _ = insertFlags(binding.rawValue) }
+  }
+
+  func add(_ registration: Registration) {
+    if let grown = registrations.adding(registration) { registrations = grown }
   }
 
   /// For a caller that holds an object at this address: whether that is the one.
@@ -112,7 +118,10 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   /// Whether it has been deallocated. One that awaits the main actor could still come back through a
   /// weak reference.
   func isGone(for holder: Holder) -> Bool {
-    if case .gone = state(for: holder) { true } else { false }
+    guard !allowsPlainHold(for: holder, isOnMainActor: { MainQueue.isCurrent }) else {
+      return !isOfLivingObject
+    }
+    return if case .gone = state(for: holder) { true } else { false }
   }
 
   /// The common case of `hold`, which retains nothing else. In any other it returns false, and does nothing.
@@ -122,10 +131,10 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     isOnMainActor: () -> Bool,
     _ body: (AnyObject) throws -> Void
   ) rethrows -> Bool {
-    let flags: UInt64 = flags
-    guard flags & Self.heldFlag == 0, flags & holder.rawValue == 0 || isOnMainActor(),
-      let object = reference.object
-    else { return false }
+    guard allowsPlainHold(for: holder, isOnMainActor: isOnMainActor), let object = reference.object
+    else {
+      return false
+    }
     try body(object)
     _fixLifetime(object)
     return true
@@ -136,6 +145,12 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     guard hasSharedHold, let shared = sharedHold else { return }
     shared.isEndQueued.set(false)
     if shared.leaseCount.value == 0 { _ = withReference { $0.exchange(nil) } }
+  }
+
+  @inline(__always)
+  private func allowsPlainHold(for holder: Holder, isOnMainActor: () -> Bool) -> Bool {
+    let flags: UInt64 = flags
+    return flags & Self.heldFlag == 0 && (flags & holder.rawValue == 0 || isOnMainActor())
   }
 
   private var sharedHold: SharedHold? { withReference { $0.load() } }

@@ -1,9 +1,15 @@
-/// The objects with which a new registration will end. It keeps them alive while that is added.
-struct Lifespan {
-  var owner: AnyObject?
-  var sender: AnyObject?
+/// The object with which a new registration will end.
+struct Ownership {
+  /// It is a parameter of the call that adds the registration. Retaining an object that has weak references
+  /// is slow.
+  let owner: Unretained<AnyObject>
   /// Whether the handler runs on the main actor, or its owner is otherwise known to belong there.
-  var isOfMainActor: Bool = false
+  var isOfMainActor: Bool
+
+  @inline(__always)
+  init(owner: AnyObject? = nil, isOfMainActor: Bool = false) {
+    (self.owner, self.isOfMainActor) = (.init(owner), isOfMainActor)
+  }
 }
 
 /// A registry's `Owner` records, by address.
@@ -26,16 +32,14 @@ struct OwnerTable {
         displaced.removeAndShrink(ObjectIdentifier(record))
       }
     }
-
-    mutating func displace(at address: SenderKey) {
-      if let dead = byAddress.removeValue(forKey: address) {
-        displaced[ObjectIdentifier(dead)] = dead
-      }
-    }
   }
 
   private var unbound: Records = .init()
   private var ofMainActor: Records = .init()
+  /// The record of a dead object whose address a new one has just taken.
+  private var justDisplaced: Owner?
+  /// Spares a row of cells the search for a conformance.
+  private var lastNonActorType: ObjectIdentifier?
   /// False for a list with no center.
   var isSwept: Bool = false
 
@@ -52,24 +56,49 @@ struct OwnerTable {
     return Array(records.byAddress.values) + records.displaced.values
   }
 
-  /// Gives `registration` the records of its owner and its sender.
-  mutating func insert(_ registration: Registration, _ lifespan: Lifespan, isOnMainActor: Bool) {
-    if let object = lifespan.owner {
+  /// Gives `registration` the records of its owner and its sender. False if the owner allows no weak
+  /// reference. The caller has seen that the sender does.
+  @inline(__always)
+  mutating func insert(
+    _ registration: Registration,
+    _ ownership: Ownership,
+    sender: AnyObject?,
+    isOnMainActor: Bool
+  ) -> Bool {
+    if let id = ownership.owner.id {
       let binding: Owner.Binding =
-        lifespan.isOfMainActor ? .mainActorHandler : isOnMainActor ? .addedOnMainActor : .none
-      registration.storedOwner = StoredReference(record(of: object, binding))
-      registration.owner?.registrations.add(registration)
+        ownership.isOfMainActor ? .mainActorHandler : isOnMainActor ? .addedOnMainActor : .none
+      registration.place.owner = .init(self[SenderKey(id: id)])
+      // Most often it has a record that needs no change.
+      if registration.place.owner.ifSome({ $0.isBound(binding) && $0.isOfLivingObject }) != true {
+        registration.place.owner = .init(record(of: ownership.owner.value, binding))
+      }
+      guard registration.place.owner.ifSome({ $0.add(registration) }) != nil else { return false }
     }
-    if let object = lifespan.sender {
-      let sender: Owner = record(of: object, lifespan.isOfMainActor ? .addedOnMainActor : .none)
+    if sender != nil,
+      let sender = record(of: sender, ownership.isOfMainActor ? .addedOnMainActor : .none)
+    {
       registration.links = Registration.Links(sender: sender)
-      if sender !== registration.owner { sender.registrations.add(registration) }
+      if sender !== registration.owner { sender.add(registration) }
     }
+    return true
   }
 
   mutating func remove(_ registration: Registration) {
-    if let owner = registration.owner { noteRemoval(from: owner) }
+    registration.place.owner.ifSome { noteRemoval(from: $0) }
     if let sender = registration.sender, sender !== registration.owner { noteRemoval(from: sender) }
+  }
+
+  /// The writer then removes that one's registrations, or has it kept.
+  mutating func takeDisplaced() -> Owner? { justDisplaced.take() }
+
+  mutating func keepForSweep(_ dead: Owner) {
+    guard dead.registrations.count > 0 else { return }
+    if dead.belongsToMainActor {
+      ofMainActor.displaced[ObjectIdentifier(dead)] = dead
+    } else {
+      unbound.displaced[ObjectIdentifier(dead)] = dead
+    }
   }
 
   /// One with a shared hold is left to a sweep, since a new record would take that for the program's.
@@ -78,19 +107,20 @@ struct OwnerTable {
     if record.belongsToMainActor { ofMainActor.remove(record) } else { unbound.remove(record) }
   }
 
-  private mutating func record(of object: AnyObject, _ binding: Owner.Binding) -> Owner {
+  private mutating func record(of object: AnyObject?, _ binding: Owner.Binding) -> Owner? {
     let address: SenderKey = .init(object)
     var known: Owner? = self[address]
-    if known?.isOfLivingObject == false {
-      ofMainActor.displace(at: address)
-      unbound.displace(at: address)
+    if known?.isOfLivingObject != true {
+      // One in its `deinit` keeps its record, to remove its observers by.
+      guard surviving(object) != nil else { return nil }
+      if let known { displace(known) }
       known = nil
     }
     let record: Owner = known ?? Owner(object)
     if record.belongsToMainActor {
       record.bind(binding)
-    } else if binding != .none, !(object is any Actor) {
-      unbound.byAddress.removeAndShrink(address)
+    } else if binding != .none, !isActor(object) {
+      if known != nil { unbound.byAddress.removeAndShrink(address) }
       record.bind(binding)
       ofMainActor.byAddress[address] = record
     } else if known == nil {
@@ -99,8 +129,27 @@ struct OwnerTable {
     return record
   }
 
+  private mutating func displace(_ dead: Owner) {
+    if let earlier = takeDisplaced() { keepForSweep(earlier) }
+    _ =
+      dead.belongsToMainActor
+      ? ofMainActor.byAddress.removeValue(forKey: dead.address)
+      : unbound.byAddress.removeValue(forKey: dead.address)
+    justDisplaced = dead
+  }
+
+  private mutating func isActor(_ object: AnyObject?) -> Bool {
+    guard let type = object.map({ ObjectIdentifier(type(of: $0)) }), type != lastNonActorType else {
+      return false
+    }
+    guard !(object is any Actor) else { return true }
+    lastNonActorType = type
+    return false
+  }
+
   private mutating func noteRemoval(from record: Owner) {
-    record.registrations.noteRemoval()
+    guard record.registrations.noteRemoval() else { return }
+    record.registrations = .none
     removeIfUnused(record)
   }
 }

@@ -18,7 +18,7 @@ final class Reclaimer: @unchecked Sendable {
     let survivors: AtomicCounter = .init()
 
     /// How many objects make the next one due.
-    var limit: Int { 2 * Int(survivors.value) + 1_024 }
+    var limit: Int { 2 * Int(survivors.value) + Reclaimer.lowestLimit }
 
     var isWanted: Bool { demand.value > 0 }
 
@@ -30,6 +30,7 @@ final class Reclaimer: @unchecked Sendable {
     func takeDemand() -> Bool { demand.update { $0 > 0 ? 0 : nil } }
   }
 
+  private static var lowestLimit: Int { 1_024 }
   private static var checksPerStep: Int { 256 }
   /// How long a flush waits for an actor that may never get to it, such as a tool's main actor.
   private static var patience: DispatchTimeInterval { .seconds(2) }
@@ -83,17 +84,19 @@ final class Reclaimer: @unchecked Sendable {
     }
   }
 
+  @inline(__always)
   func noteWrite(leaving counts: (unbound: Int, ofMainActor: Int)) {
-    noteUse()
+    if max(counts.unbound, counts.ofMainActor) > Self.lowestLimit { sweepIfGrown(to: counts) }
+  }
+
+  private func sweepIfGrown(to counts: (unbound: Int, ofMainActor: Int)) {
     if counts.unbound > backgroundSweep.limit { sweepInBackgroundSoon() }
     if counts.ofMainActor > mainSweep.limit { sweepOnMainActorSoon() }
     // The main queue has had plenty of time, so this may be a tool that never runs it.
     if counts.ofMainActor > 8 * mainSweep.limit { MainChores.runIfOnMainActor() }
   }
 
-  @inline(never)
-  func noteUse() {
-    registry?.awaitsUse.set(false)
+  func keepTimerRunning() {
     if isTimerRunning.set(true) { startTimer() }
   }
 
@@ -119,18 +122,19 @@ final class Reclaimer: @unchecked Sendable {
   /// someone waits for an observation to end.
   private func tick() {
     guard let registry else { return }
-    let (hasOwners, isAwaited): (Bool, Bool) = registry.withState { state, _ in
+    let (mayFindAny, isAwaited): (Bool, Bool) = registry.withState { state, _ in
+      let mayFindAny: Bool = !state.owners.isEmpty || !state.idleChannels.isEmpty
       // Under the lock, so that the next registration finds the timer stopped.
-      if state.owners.isEmpty { isTimerRunning.set(false) }
-      return (!state.owners.isEmpty, state.awaitedEndCount > 0)
+      if !mayFindAny { isTimerRunning.set(false) }
+      return (mayFindAny, state.awaitedEndCount > 0)
     }
-    guard hasOwners else { return }
+    guard mayFindAny else { return }
     if registry.awaitsUse.set(true) || isAwaited {
       sweepSoon()
       return startTimer()
     }
     isTimerRunning.set(false)
-    if !registry.awaitsUse.value { noteUse() }
+    if !registry.awaitsUse.value { keepTimerRunning() }
   }
 
   private func sweepInBackgroundSoon() {
@@ -141,7 +145,9 @@ final class Reclaimer: @unchecked Sendable {
     guard backgroundSweep.takeDemand() else { return }
     var records: ArraySlice<Owner> = beginSweep(onMainActor: false)
     while !records.isEmpty { records = sweepStep(records, onMainActor: false) }
-    if registry?.bridge != nil { FoundationTokens.shared.prune() }
+    guard let registry, registry.bridge != nil else { return }
+    registry.withState { $0.stopIdleRelays(afterUnlock: &$1) }
+    FoundationTokens.shared.prune()
   }
 
   private func sweepOnMainActorSoon() {
@@ -184,12 +190,7 @@ final class Reclaimer: @unchecked Sendable {
       return record.isGone(for: .center)
     }
     registry?.withState { state, afterUnlock in
-      for record in dead {
-        for orphan in record.registrations.all
-        where orphan.owner === record || !orphan.hasInheritedCalls {
-          state.remove(orphan, .sweep, afterUnlock: &afterUnlock)
-        }
-      }
+      for record in dead { state.removeOrphans(of: record, afterUnlock: &afterUnlock) }
       for record in checked { state.owners.removeIfUnused(record) }
     }
     _ = (onMainActor ? mainSweep : backgroundSweep).survivors.update {

@@ -29,12 +29,12 @@ extension Registration {
       let match = closure.match(Payload.self),
       !isOnMainActor || isMainActorFree()
     else { return false }
-    guard !storedOwner.isEmpty else {
+    guard !place.owner.isEmpty else {
       guard _fastPath(!isFiltered) || filterAccepts(payload), startsCall() else { return true }
       do { try closure.call(payload, match) } catch { onError(error) }
       return true
     }
-    return storedOwner.ifSome { owner in
+    return place.owner.ifSome { owner in
       owner.withPlainHold(for: .caller, isOnMainActor: { isOnMainActor || thread.isMainThread }) {
         guard _fastPath(!isFiltered) || filterAccepts(payload), startsCall() else { return }
         do { try closure.call(payload, owner: $0, match) } catch { onError(error) }
@@ -54,7 +54,7 @@ extension Registration {
     for holder: Owner.Holder,
     _ body: (AnyObject) throws -> Void
   ) rethrows -> Bool {
-    let didCall: Bool? = try storedOwner.ifSome {
+    let didCall: Bool? = try place.owner.ifSome {
       try $0.withPlainHold(
         for: holder,
         isOnMainActor: { isOnMainActor || MainQueue.isCurrent },
@@ -116,7 +116,7 @@ extension Registration {
   private func finishCall<Payload>(_ payload: Payload, by holder: Owner.Holder) -> Outcome {
     guard let match = closure.match(Payload.self) else { return .skipped }
     do {
-      guard storedOwner.isEmpty else {
+      guard place.owner.isEmpty else {
         return try withOwner(for: holder) { try closure.call(payload, owner: $0, match) }
           ? .completed : .skipped
       }
@@ -137,7 +137,7 @@ extension Registration {
   /// Whether a post should pass this registration by, without running its filter or decoder. It
   /// doesn't look at an owner of the main actor's from elsewhere.
   func isKnownOrphaned() -> Bool {
-    guard let isBound = storedOwner.ifSome({ $0.belongsToMainActor }),
+    guard let isBound = place.owner.ifSome({ $0.belongsToMainActor }),
       !isBound || MainQueue.isCurrent
     else { return false }
     return !withOwner(for: .caller) { _ in }

@@ -6,6 +6,13 @@
 ///
 /// Unchecked: beside that, the variables are written once, before the entry is published.
 final class Registration: ListElement, @unchecked Sendable {
+  /// What the registry gives it when it is added.
+  struct Place: ~Copyable {
+    var owner: StoredReference<Owner> = .init()
+    var links: StoredReference<Links> = .init()
+    var channel: StoredReference<Channel> = .init()
+  }
+
   /// Why a registration leaves the registry.
   enum Removal {
     case end, sweep, succession
@@ -38,15 +45,13 @@ final class Registration: ListElement, @unchecked Sendable {
   let payloadType: any Sendable.Type
   @exclusivity(unchecked) private(set) var closure: StoredClosure
   @exclusivity(unchecked) private(set) var storedExtras: StoredReference<Extras>
-  @exclusivity(unchecked) var storedOwner: StoredReference<Owner> = .init()
-  @exclusivity(unchecked) var storedLinks: StoredReference<Links> = .init()
-  var channel: Channel?
+  @exclusivity(unchecked) var place: Place = .init()
 
   /// A plain one is a synchronous handler, on the posting thread or on the main actor, that at most has a
   /// decoder, an object to listen to, and a filter or a sticky topic.
   @inline(__always)
   init<Payload: Sendable>(
-    _ options: ObserverOptions,
+    _ options: borrowing ObserverOptions,
     taking _: Payload.Type,
     _ closure: consuming StoredClosure = .init(),
     isOnMainActor: Bool = false,
@@ -82,16 +87,18 @@ final class Registration: ListElement, @unchecked Sendable {
 
   var decodes: Bool { storedExtras.ifSome { $0.coding != nil } == true }
 
-  var owner: Owner? { storedOwner.value }
+  var owner: Owner? { place.owner.value }
+
+  var channel: Channel? { place.channel.value }
 
   var links: Links? {
-    get { storedLinks.value }
-    set { storedLinks = StoredReference(newValue) }
+    get { place.links.value }
+    set { place.links = StoredReference(newValue) }
   }
 
-  var sender: Owner? { storedLinks.ifSome { $0.sender } ?? nil }
+  var sender: Owner? { place.links.ifSome { $0.sender } ?? nil }
 
-  var versions: Versions? { storedLinks.ifSome { $0.versions } ?? nil }
+  var versions: Versions? { place.links.ifSome { $0.versions } ?? nil }
 
   var location: SourceLocation { SourceLocation(fileID: fileID, line: line) }
 
@@ -103,7 +110,7 @@ final class Registration: ListElement, @unchecked Sendable {
   var mayBeQueued: Bool { isOnMainActor || traits.contains(.neverInline) }
 
   /// Whether dropping the token ends the registration.
-  var isOwnedByToken: Bool { storedOwner.isEmpty && (role == .handler || role == .forward) }
+  var isOwnedByToken: Bool { place.owner.isEmpty && (role == .handler || role == .forward) }
 
   var isStream: Bool { traits.contains(.awaitsEnd) && role == .handler }
 
@@ -166,7 +173,12 @@ final class Registration: ListElement, @unchecked Sendable {
 
   /// Ends the registration, and waits for the registry's lock to remove it.
   func cancel() {
-    if !isRemoved { channel?.registry?.write { $0.remove(self, afterUnlock: &$1) } }
+    guard !isRemoved else { return endAsPredecessor() }
+    channel?.registry?.write { $0.remove(self, afterUnlock: &$1) }
+  }
+
+  /// Drops the calls that one which was replaced still has.
+  func endAsPredecessor() {
     guard isReplaced, !hasEnded else { return }
     markEnded()
     whileInUse { extras?.route?.predecessorDidEnd() }
@@ -185,18 +197,25 @@ final class Registration: ListElement, @unchecked Sendable {
   override func didEndLastUse() {
     let flags: UInt64 = flags
     assert(flags & Flag.removed != 0, "The registry let go of an entry that it still has.")
-    extras?.group?.endUse()
     var actor: (any Actor)?
-    if case .actor(let reference) = extras?.destination.kind { actor = reference.actor }
+    storedExtras.ifSome { extras in
+      extras.group?.endUse()
+      if case .actor(let reference) = extras.destination.kind { actor = reference.actor }
+    }
+    let thread: ThreadContext = .current
     var captures: (OpaqueClosure?, Extras?)? = (closure.take(), storedExtras.take())
     // A post that outlasts a sweep must not be the one to free all that it found.
-    let isLeftToPost: Bool =
-      flags & Flag.removedBySweep != 0 && ThreadContext.current.counters.depth > 0
-    if flags & Flag.onMainActor != 0, isLeftToPost || !MainQueue.isCurrent {
+    let isLeftToPost: Bool = flags & Flag.removedBySweep != 0 && thread.counters.depth > 0
+    if flags & Flag.onMainActor != 0, isLeftToPost || !thread.isOnMainQueue {
       actor = MainActor.shared
     }
-    guard actor != nil || isLeftToPost else { return Captures.release(&captures) }
-    Reclaimer.handOver(Captures(captures.take() as Any), to: actor, of: channel?.registry)
+    guard actor != nil || isLeftToPost else { return Captures.release(&captures, on: thread) }
+    handOver(captures.take() as Any, to: actor)
+  }
+
+  @inline(never)
+  private func handOver(_ captures: consuming Any, to actor: (any Actor)?) {
+    Reclaimer.handOver(Captures(captures), to: actor, of: channel?.registry)
   }
 }
 

@@ -27,7 +27,7 @@ extension Registry.State {
         taking: type,
         extras: nil
       )
-      add(keeper, to: key, Lifespan(), in: registry, afterUnlock: &afterUnlock)
+      add(keeper, to: key, Ownership(), in: registry, afterUnlock: &afterUnlock)
       keeper.channel?.topic.keepers.append(Keeper(registration: keeper, reasonCount: change))
       return
     }

@@ -1,16 +1,16 @@
 extension Registry {
   /// Everything that a registry's writers share. Its methods run under the registry's lock, so
   /// they run no user code: whatever could be a last reference goes to the `AfterUnlock`.
-  struct State {
-    /// Registrations that a writer should check, once it has unlocked, for being orphans.
-    typealias Suspects = (Registration?, Registration?)
-
+  struct State: ~Copyable {
     private var channels: ConcurrentTable<Channel>.Writer = .init()
     /// Ticks with each change. Gives registrations their order, and snapshots their version.
     private var clock: UInt64 = 0
     /// `once` registrations that posts no longer see, and whose call can still be cancelled.
     private var spent: [TopicKey: Set<Registration>] = [:]
-    private var suspects: Suspects = (nil, nil)
+    /// A registration that the writer should check, once it has unlocked, for being an orphan.
+    var suspect: Registration?
+    /// Those whose relay has lost its last observer since the last sweep. It may have gained one again.
+    var idleChannels: Deque<Channel> = .init()
     var owners: OwnerTable = .init()
     /// How many registrations have a sender, and someone who waits for them to end with it.
     private(set) var awaitedEndCount: Int = 0
@@ -43,69 +43,77 @@ extension Registry {
           candidates = (main?.registrationsOfAllSenders ?? []) + spent[topic, default: []]
         }
       }
-      return (candidates ?? shortest.registrations.all).filter {
-        $0.owner === owner && (topic == nil || $0.channel?.key == topic)
+      return (candidates ?? shortest.registrations.all).keeping {
+        $0.place.owner.ifSome { $0 === owner } == true && (topic == nil || $0.channel?.key == topic)
       }
     }
 
-    mutating func takeSuspects() -> Suspects { (suspects.0.take(), suspects.1.take()) }
-
     /// Adds `registration`. In the same step it hides from posts one that it replaces in its channel, which
-    /// the caller then removes.
+    /// the caller then removes. False, and nothing changes, if the owner allows no weak reference.
+    @discardableResult
     mutating func add(
       _ registration: Registration,
       replacing predecessor: Registration? = nil,
       to key: TopicKey,
-      _ lifespan: Lifespan,
+      _ ownership: Ownership,
+      sender: AnyObject? = nil,
       in registry: Registry,
       afterUnlock: inout AfterUnlock
-    ) {
-      if let type = registration.extras?.stickyOrder?.type {
+    ) -> Bool {
+      let isOnMainActor: Bool = MainQueue.isCurrent
+      guard owners.insert(registration, ownership, sender: sender, isOnMainActor: isOnMainActor)
+      else { return false }
+      if let type = registration.storedExtras.ifSome({ $0.stickyOrder?.type }) ?? nil {
         countReason(toKeep: type, by: 1, for: key, in: registry, afterUnlock: &afterUnlock)
       }
-      let isOnMainActor: Bool = MainQueue.isCurrent
-      owners.insert(registration, lifespan, isOnMainActor: isOnMainActor)
-      if lifespan.isOfMainActor { registry.hasHadMainActorHandler.set(true) }
+      if ownership.isOfMainActor { registry.hasHadMainActorHandler.set(true) }
       if registration.isEndAwaited { awaitedEndCount += 1 }
 
-      let main: Channel = occupy(key, .none, in: registry)
-      var channel: Channel = main
+      registration.place.channel = .init(occupy(key, .none, in: registry))
+      registration.place.channel.ifSome { main in
+        if key.isAll { registry.hasWildcards.set(true) }
+        if registration.role.isOwnObserver, registry.bridge != nil {
+          startListening(in: main, of: registry, afterUnlock: &afterUnlock)
+        }
+        if let predecessor { stopListening(predecessor, in: main, afterUnlock: &afterUnlock) }
+      }
       if let sender = registration.sender?.address {
-        channel = occupy(key, sender, in: registry)
-        main.topic.senderChannels[sender] = channel
+        let channel: Channel = occupy(key, sender, in: registry)
+        registration.channel?.topic.senderChannels[sender] = channel
+        registration.place.channel = .init(channel)
       }
-      if key.isAll { registry.hasWildcards.set(true) }
-      if registration.role.isOwnObserver {
-        startListening(in: main, of: registry, afterUnlock: &afterUnlock)
+      registration.place.channel.ifSome { channel in
+        // A list that grows has its newcomers look for orphans.
+        if channel.count > channel.countAtLastLook, registry.writerTidies {
+          (channel.countAtLastLook, suspect) = (channel.count, channel.nextInRotation())
+        }
+        list(registration, replacing: predecessor, in: channel, afterUnlock: &afterUnlock)
       }
-      // No sweep may come for these, so each newcomer pays for a look at two of its neighbours.
-      if isOnMainActor || registry.reclaimer == nil {
-        suspects = (channel.nextInRotation(), channel.nextInRotation())
-      }
-
-      registration.channel = channel
-      clock += 1
-      channel.change(
-        adding: registration,
-        removing: predecessor,
-        version: clock,
-        afterUnlock: &afterUnlock
-      )
-      if let versions = registration.versions {
-        channel.topic.uniques[versions.identity] = registration
-        afterUnlock.releaseLater(versions.latest.exchange(registration))
-      }
-      afterUnlock.releaseLater(registration.extras?.succession?.latest.exchange(registration))
-      if let predecessor { stopListening(predecessor, in: main, afterUnlock: &afterUnlock) }
+      return true
     }
 
-    /// Ends `registration`, and takes it out of every table. Does nothing the second time.
+    /// Removes the registrations of an object that is gone.
+    mutating func removeOrphans(of record: Owner, afterUnlock: inout AfterUnlock) {
+      record.registrations.all.visitEach { orphan in
+        guard orphan.place.owner.ifSome({ $0 === record }) == true || !orphan.hasInheritedCalls
+        else { return }
+        remove(orphan, .sweep, afterUnlock: &afterUnlock)
+      }
+    }
+
+    /// Ends `registration`, and takes it out of every table. The second time, it only ends one that was
+    /// replaced.
     mutating func remove(
       _ registration: Registration,
       _ cause: Registration.Removal = .end,
       afterUnlock: inout AfterUnlock
     ) {
-      guard registration.markRemoved(cause) else { return }
+      guard registration.markRemoved(cause) else {
+        if cause != .succession, registration.isReplaced {
+          afterUnlock.doLater { registration.endAsPredecessor() }
+        }
+        return
+      }
       if registration.isListed {
         unlist(registration, afterUnlock: &afterUnlock)
       } else if !spent.isEmpty, let key = registration.channel?.key {
@@ -143,6 +151,7 @@ extension Registry {
       for registration in allRegistrations + spent.values.joined() {
         remove(registration, afterUnlock: &afterUnlock)
       }
+      stopIdleRelays(afterUnlock: &afterUnlock)
       channels.removeAll(in: registry.channels)
     }
 
@@ -156,59 +165,59 @@ extension Registry {
       }
     }
 
+    private mutating func list(
+      _ registration: Registration,
+      replacing predecessor: Registration?,
+      in channel: Channel,
+      afterUnlock: inout AfterUnlock
+    ) {
+      clock += 1
+      channel.add(registration, replacing: predecessor, version: clock, afterUnlock: &afterUnlock)
+      if let versions = registration.versions {
+        channel.topic.uniques[versions.identity] = registration
+        afterUnlock.releaseLater(versions.latest.exchange(registration))
+      }
+      registration.storedExtras.ifSome {
+        afterUnlock.releaseLater($0.succession?.latest.exchange(registration))
+      }
+    }
+
     /// Takes `registration` out of what posts see.
     private mutating func unlist(_ registration: Registration, afterUnlock: inout AfterUnlock) {
-      guard let channel = registration.channel, let registry = channel.registry,
-        let main = channel.sender == .none ? channel : self.channel(channel.key)
-      else { return }
+      registration.place.channel.ifSome {
+        unlist(registration, from: $0, afterUnlock: &afterUnlock)
+      }
+    }
+
+    private mutating func unlist(
+      _ registration: Registration,
+      from channel: Channel,
+      afterUnlock: inout AfterUnlock
+    ) {
       clock += 1
-      channel.change(removing: registration, version: clock, afterUnlock: &afterUnlock)
-      stopListening(registration, in: main, afterUnlock: &afterUnlock)
+      channel.remove(registration, version: clock, afterUnlock: &afterUnlock)
       if let versions = registration.versions {
         channel.topic.uniques.removeAndShrink(versions.identity)
         _ = versions.latest.exchange(nil)
       }
       if registration.role == .keeper {
-        main.topic.keepers.removeAll { $0.registration === registration }
+        channel.topic.keepers.removeAll { $0.registration === registration }
       }
-      if channel !== main, channel.isEmpty {
-        main.topic.senderChannels.removeAndShrink(channel.sender)
-        channels.vacate(channel, in: registry.channels)
+      guard channel.sender != .none else {
+        stopListening(registration, in: channel, afterUnlock: &afterUnlock)
+        return vacateIfEmpty(channel)
       }
-      if main.isEmpty {
-        channels.vacate(main, in: registry.channels)
-        if main.key.isAll { registry.hasWildcards.set(false) }
-      }
+      guard let main = self.channel(channel.key) else { return }
+      stopListening(registration, in: main, afterUnlock: &afterUnlock)
+      if channel.isEmpty { main.topic.senderChannels.removeAndShrink(channel.sender) }
+      vacateIfEmpty(channel)
+      vacateIfEmpty(main)
     }
 
-    /// Counts one more of the center's own observers, and sees that Foundation's posts reach it.
-    private func startListening(
-      in main: Channel,
-      of registry: Registry,
-      afterUnlock: inout AfterUnlock
-    ) {
-      guard let bridge = registry.bridge else { return }
-      main.topic.ownObserverCount += 1
-      if main.key.isAll { registry.hasOwnWildcards.set(true) }
-      guard main.key.isName else { return }
-      let relay: FoundationRelay = main.topic.relay ?? FoundationRelay(main.key, from: bridge)
-      main.topic.relay = relay
-      if !relay.hasStarted { afterUnlock.doLater { relay.start() } }
-    }
-
-    private func stopListening(
-      _ registration: Registration,
-      in main: Channel,
-      afterUnlock: inout AfterUnlock
-    ) {
-      guard registration.role.isOwnObserver, main.topic.ownObserverCount > 0 else { return }
-      main.topic.ownObserverCount -= 1
-      guard main.topic.ownObserverCount == 0 else { return }
-      if main.key.isAll { main.registry?.hasOwnWildcards.set(false) }
-      guard let relay = main.topic.relay else { return }
-      main.topic.relay = nil
-      relay.silence()
-      afterUnlock.doLater { relay.stop() }
+    mutating func vacateIfEmpty(_ channel: Channel) {
+      guard channel.isEmpty, let registry = channel.registry else { return }
+      channels.vacate(channel, in: registry.channels)
+      if channel.key.isAll, channel.sender == .none { registry.hasWildcards.set(false) }
     }
   }
 }

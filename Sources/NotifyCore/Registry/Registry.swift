@@ -2,8 +2,8 @@
 ///
 /// It is apart from the center so that tokens and registrations don't keep the center alive.
 final class Registry: Sendable {
-  /// How many orphans one post removes itself. It leaves the rest to a sweep.
-  private static var orphansPerPost: Int { 64 }
+  /// How many orphans one post or `observe` removes itself. It leaves the rest to a sweep.
+  private static var orphansPerCall: Int { 64 }
 
   let channels: ConcurrentTable<Channel> = .init()
   /// Spares posts the look-up of `.all`.
@@ -28,34 +28,48 @@ final class Registry: Sendable {
     reclaimer?.connect(to: self)
   }
 
+  /// Whether an `observe` on this thread removes orphans, for which no sweep may come. Elsewhere it runs no
+  /// stranger's `deinit`.
+  var writerTidies: Bool { reclaimer == nil || MainQueue.isCurrent }
+
   /// Ends every registration. Its owner calls this before letting go of the registry.
   func removeAll() { withState { $0.removeAll(in: self, afterUnlock: &$1) } }
 
-  @inline(__always)
-  func add(_ registration: Registration, to key: TopicKey, _ lifespan: Lifespan) -> ObserverToken {
-    write { $0.add(registration, to: key, lifespan, in: self, afterUnlock: &$1) }
-    _fixLifetime(lifespan)
-    return ObserverToken(registration)
+  /// False, and nothing is added, if the owner allows no weak reference.
+  @inline(never)
+  func add(_ registration: Registration, to key: TopicKey, _ ownership: Ownership) -> Bool {
+    write { $0.add(registration, to: key, ownership, in: self, afterUnlock: &$1) }
   }
 
   /// Changes the state, which counts as a use of the center.
   @inline(__always)
   func write<Result>(_ body: (inout State, inout AfterUnlock) -> Result) -> Result {
-    var (counts, suspects): ((unbound: Int, ofMainActor: Int), State.Suspects) = (
-      (0, 0), (nil, nil)
-    )
+    var counts: (unbound: Int, ofMainActor: Int) = (0, 0)
+    var suspect: Registration?
     let result: Result = withState { state, afterUnlock in
-      defer { (counts, suspects) = (state.owners.counts, state.takeSuspects()) }
-      return body(&state, &afterUnlock)
+      let result: Result = body(&state, &afterUnlock)
+      // A new object at its address has shown that one to be gone, at no cost.
+      if let dead = state.owners.takeDisplaced() {
+        if writerTidies, dead.registrations.count <= Self.orphansPerCall {
+          state.removeOrphans(of: dead, afterUnlock: &afterUnlock)
+        }
+        state.owners.keepForSweep(dead)
+      }
+      counts = state.owners.counts
+      suspect = state.suspect.take()
+      return result
     }
-    if suspects.0?.hasDeadOwnerOrSender == true { suspects.0?.cancel() }
-    if suspects.1?.hasDeadOwnerOrSender == true { suspects.1?.cancel() }
-    if counts != (0, 0) { reclaimer?.noteWrite(leaving: counts) }
+    if let suspect { removeOrphans(startingAt: suspect) }
+    if counts != (0, 0) {
+      noteUse()
+      ifSome(reclaimer, keptBy: self) { $0.noteWrite(leaving: counts) }
+    }
     MainChores.runIfOverdue()
     return result
   }
 
   /// Holds the lock for `body`.
+  @inline(__always)
   func withState<Result>(_ body: (inout State, inout AfterUnlock) -> Result) -> Result {
     var afterUnlock: AfterUnlock = .init()
     let result: Result = state.withLock { body(&$0, &afterUnlock) }
@@ -65,7 +79,14 @@ final class Registry: Sendable {
 
   @inline(__always)
   func notePost() {
-    if awaitsUse.value { reclaimer?.noteUse() }
+    if awaitsUse.value { noteUse() }
+  }
+
+  /// Has the timed sweeps go on.
+  @inline(never)
+  func noteUse() {
+    awaitsUse.set(false)
+    ifSome(reclaimer, keptBy: self) { $0.keepTimerRunning() }
   }
 
   /// Takes a spent `once` out of posts' way, and removes one that has ended. It never waits.
@@ -79,7 +100,7 @@ final class Registry: Sendable {
   func removeOrphan(_ registration: Registration) {
     let thread: ThreadContext = .current
     if thread.counters.depth > 0 { thread.counters.unlinkCount += 1 }
-    if let reclaimer, thread.counters.unlinkCount > Self.orphansPerPost {
+    if let reclaimer, thread.counters.unlinkCount > Self.orphansPerCall {
       return reclaimer.sweepSoon()
     }
     _ = withStateIfFree { $0.remove(registration, afterUnlock: &$1) }
@@ -103,11 +124,27 @@ final class Registry: Sendable {
     afterUnlock.perform()
     return done != nil
   }
+
+  /// Goes on through the list for as long as it finds orphans, which keeps them fewer than twice the living.
+  @inline(never)
+  private func removeOrphans(startingAt first: Registration) {
+    var next: Registration? = first
+    for _ in 0..<4 {
+      guard let suspect = next, suspect.hasDeadOwnerOrSender else { return }
+      next = withState { state, afterUnlock in
+        state.remove(suspect, afterUnlock: &afterUnlock)
+        return suspect.place.channel.ifSome { channel in
+          channel.countAtLastLook = 0
+          return channel.nextInRotation()
+        } ?? nil
+      }
+    }
+  }
 }
 
 extension Registration {
   fileprivate var hasDeadOwnerOrSender: Bool {
-    owner?.isGone(for: .caller) == true
+    place.owner.ifSome { $0.isGone(for: .caller) } == true
       || (sender?.isGone(for: .caller) == true && !hasInheritedCalls)
   }
 }

@@ -39,7 +39,7 @@ extension Registry {
     _ registration: Registration,
     as identity: Versions.Identity,
     to key: TopicKey,
-    _ lifespan: Lifespan
+    _ ownership: Ownership
   ) -> (current: Registration, replaced: Registration?) {
     write { state, afterUnlock in
       var old: Registration? = state.channel(key)?.topic.uniques[identity]
@@ -57,7 +57,7 @@ extension Registry {
         registration,
         replacing: old,
         to: key,
-        lifespan,
+        ownership,
         in: self,
         afterUnlock: &afterUnlock
       )

@@ -92,7 +92,7 @@ extension Registration {
   /// Read it during a use.
   var route: Route? { storedExtras.ifSome { $0.route as? Route } ?? nil }
 
-  var task: TaskSettings? { storedLinks.ifSome { $0.task as? TaskSettings } ?? nil }
+  var task: TaskSettings? { place.links.ifSome { $0.task as? TaskSettings } ?? nil }
 
   /// Gives an error to whoever waits for the post, or else to diagnostics.
   func fail(

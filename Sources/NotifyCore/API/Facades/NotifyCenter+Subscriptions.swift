@@ -19,7 +19,7 @@ extension NotifyCenter {
     to topic: NotifyTopic<Payload>,
     _ options: ObserverOptions
   ) -> ObserverToken {
-    dispatcher.add(handler, to: topic, options)
+    withDispatcher { $0.add(handler, to: topic, options) }
   }
 
   @MainActor

@@ -79,7 +79,7 @@ package struct ProtocolChannel: Sendable {
       Registration(options, taking: Never.self, extras: extras),
       as: .object(ObjectIdentifier(object)),
       to: TopicKey(protocol: Observer.self),
-      Lifespan(owner: object, isOfMainActor: isOnMainActor)
+      Ownership(owner: object, isOfMainActor: isOnMainActor)
     )
     return ObserverToken(added.current)
   }

@@ -44,7 +44,7 @@ package struct TaskChannel<Payload: Sendable>: Sendable {
       RegistrationPlan(for: handler, topic, options, task: settings, in: dispatcher.scheduler)
       .makeRegistration()
     let replaced: Registration? = dispatcher.registry
-      .addVersion(task, as: .name(name), to: topic.key, handler.lifespan(options)).replaced
+      .addVersion(task, as: .name(name), to: topic.key, handler.ownership).replaced
     guard let replaced, let owner = replaced.owner, owner !== task.owner else { return }
     dispatcher.report(
       .taskReplaced,
