@@ -155,18 +155,20 @@ import Testing
   @Test(arguments: 1...20)
   func inboxBehavesAsAnArrayWithABusyFlag(seed: UInt64) {
     var generator = SeededGenerator(seed: seed)
-    let inbox = Inbox<Int>()
+    let inbox = Inbox<Box<Int>>()
     var (model, isBusy) = ([Int](), false)
     for value in 0..<300 {
       switch Int.random(in: 0..<4, using: &generator) {
       case 0:
-        #expect(inbox.push(value) == !isBusy)
+        #expect(inbox.push(Box(value)) == !isBusy)
         (model, isBusy) = (model + [value], true)
       case 1:
-        #expect(inbox.pushIfBusy(value) == isBusy)
+        #expect(inbox.pushIfBusy(Box(value)) == isBusy)
         if isBusy { model.append(value) }
       case 2:
-        #expect(inbox.takeAll() == model.reversed())
+        #expect(inbox.peekAll().map(\.value) == model)
+        let taken = inbox.takeAll().elements
+        #expect(taken.map(\.value) == model)
         model = []
       default:
         if isBusy { #expect(inbox.becomeIdleIfEmpty() == model.isEmpty) }
@@ -177,12 +179,12 @@ import Testing
   }
 
   @Test func inboxHandsRacingPushesToOneConsumerAtATime() async {
-    final class Shared: Sendable { let inbox = Inbox<Int>() }
+    final class Shared: Sendable { let inbox = Inbox<Box<Int>>() }
     let (shared, taken) = (Shared(), Log<Int>())
     await race(3) { thread in
-      for value in 0..<2000 where shared.inbox.push(3 * value + thread) {
+      for value in 0..<2000 where shared.inbox.push(Box(3 * value + thread)) {
         repeat {
-          for value in shared.inbox.takeAll().reversed() { taken.add(value) }
+          shared.inbox.takeAll().forEach { taken.add($0.value) }
         } while !shared.inbox.becomeIdleIfEmpty()
       }
     }
@@ -267,10 +269,10 @@ import Testing
   }
 
   @Test func batonHasOneHolderAndSkipsNobody() async {
-    let (baton, turns) = (Baton<Int>(isHeld: false), Log<Int>())
+    let (baton, turns) = (Baton<Box<Int>>(isHeld: false), Log<Int>())
     await race(3) { thread in
-      for value in stride(from: thread, to: 6000, by: 3) where baton.add(value) {
-        while let next = baton.next() { turns.add(next) }
+      for value in stride(from: thread, to: 6000, by: 3) where baton.add(Box(value)) {
+        while let next = baton.next() { turns.add(next.value) }
       }
     }
     for thread in 0..<3 {

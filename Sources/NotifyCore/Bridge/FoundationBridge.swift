@@ -36,7 +36,7 @@ final class FoundationBridge: @unchecked Sendable {
   private weak var receiver: (any BridgeReceiver)?
   private let removalQueue: DispatchQueue = .init(label: "swift-notify.bridge")
   private let isRemovalQueued: AtomicFlag = .init(false)
-  private let pendingRemovals: Inbox<@Sendable () -> Void> = .init()
+  private let pendingRemovals: Inbox<Box<@Sendable () -> Void>> = .init()
 
   init(_ foundation: NotificationCenter, isDistributed: Bool) {
     (self.foundation, self.isDistributed) = (foundation, isDistributed)
@@ -74,7 +74,7 @@ final class FoundationBridge: @unchecked Sendable {
   /// Removes one of the package's own blocks, in the background. The caller may be a post, which
   /// must not wait for Foundation's lock, or a `deinit` that Foundation is running under that lock.
   func removeSoon(_ remove: @escaping @Sendable () -> Void) {
-    _ = pendingRemovals.push(remove)
+    _ = pendingRemovals.push(Box(remove))
     guard isRemovalQueued.set(true) else { return }
     removalQueue.async { [self] in
       isRemovalQueued.set(false)
@@ -86,7 +86,7 @@ final class FoundationBridge: @unchecked Sendable {
   func waitForRemovals() { removalQueue.sync(execute: performPendingRemovals) }
 
   func performPendingRemovals() {
-    for remove in pendingRemovals.takeAll() { remove() }
+    pendingRemovals.takeAll().forEach { $0.value() }
   }
 }
 

@@ -10,12 +10,12 @@ extension Dispatcher {
       handler.destination.isMainActor, handler.ownership
     )
     guard !options.sender.isSome, !options.isOnce, topic.isPlain, options.role != .bridgedEntry,
-      isOnMainActor || handler.destination.isPostingThread, let closure = handler.closure
+      isOnMainActor || handler.destination.isPostingThread, !handler.closure.isAsync
     else { return addWithExtras(handler, to: topic, options) }
     let registration: Registration = .init(
       options,
       taking: Payload.self,
-      StoredClosure(closure),
+      StoredClosure(handler.closure),
       isOnMainActor: isOnMainActor,
       isPlain: true,
       extras: nil

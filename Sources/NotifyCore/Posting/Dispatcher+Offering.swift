@@ -52,7 +52,7 @@ extension Dispatcher {
     for registration: Registration,
     _ post: inout Post
   ) -> Bool {
-    post.submitCall()
+    post.submitCall(in: self)
     if let filter = registration.extras?.senderFilter, !filter.isForObject {
       return filter.matches(post.event(of: payload).object)
     }
@@ -86,7 +86,7 @@ extension Dispatcher {
     for registration: Registration,
     _ post: inout Post
   ) {
-    post.submitCall()
+    post.submitCall(in: self)
     let type: any Sendable.Type = registration.payloadType
     // A task's successor may take another type, and a queued notification needs its event to hold its sender.
     if registration.role == .task || (type == PostedNotification.self && registration.mayBeQueued) {
@@ -200,7 +200,7 @@ extension Dispatcher {
   ) {
     var event: NotifyEvent = post.event(of: payload)
     if let admission = member.extras?.admission {
-      post.submitCall()
+      post.submitCall(in: self)
       guard !member.isKnownOrphaned(),
         let admitted = admission.admit(
           event,
@@ -230,7 +230,7 @@ extension Dispatcher {
     _ post: inout Post
   ) -> Bool {
     guard let filter = extras.filter else { return true }
-    post.submitCall()
+    post.submitCall(in: self)
     return !registration.isKnownOrphaned() && filter.accepts(payload)
   }
 
@@ -259,7 +259,7 @@ extension Dispatcher {
     guard canRunNow(registration, &post) else {
       return enqueue(payload, for: registration, sticky, &post)
     }
-    post.submitCall()
+    post.submitCall(in: self)
     guard registration.stillWants(payload, from: post.options.senderKey, sticky) else { return }
     let outcome: Registration.Outcome = registration.call(payload, sticky, by: .caller)
     if case .completed = outcome, !post.options.isAwaited, !registration.isStream { return }
@@ -304,7 +304,7 @@ extension Dispatcher {
   /// Whether a post from the main actor may call a handler there, though other calls may be in line.
   @inline(never)
   private func isClearOnMainActor(_ registration: Registration, _ post: inout Post) -> Bool {
-    post.submitCall()
+    post.submitCall(in: self)
     let lane: Lane = scheduler.mainLane
     let horizon: UInt64 = post.mainHorizon ?? lane.horizon
     post.mainHorizon = horizon

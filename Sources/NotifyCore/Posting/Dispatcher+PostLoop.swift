@@ -34,7 +34,7 @@ extension Dispatcher {
     var options: PostOptions = options
     let replaced: LastValue? =
       audience.contains { $0.role == .keeper } ? keep(event, to: event.key, &options) : nil
-    Post.perform(to: event.key, options, mainHorizon: mainHorizon, on: .current) { post in
+    Post.perform(in: self, to: event.key, options, mainHorizon: mainHorizon, on: .current) { post in
       for registration in audience where registration.role != .keeper {
         registration.whileInUse { offer(event, to: registration, &post) }
       }
@@ -148,7 +148,8 @@ extension Dispatcher {
       return keepAndDeliver(payload, to: key, options, on: thread)
     }
     var isForwarded: Bool = false
-    Post.perform(to: key, options, mainHorizon: wasMainActorFree ? 0 : nil, on: thread) { post in
+    Post.perform(in: self, to: key, options, mainHorizon: wasMainActorFree ? 0 : nil, on: thread) {
+      post in
       walk { if $0.role != .keeper { offer(payload, to: $0, &post) } }
       isForwarded = post.options.reach != options.reach
     }

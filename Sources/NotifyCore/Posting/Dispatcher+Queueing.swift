@@ -10,62 +10,108 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
+    if sticky != nil || post.openCall.ifSome({ $0.take(registration) }) != true {
+      makeCall(with: payload, for: registration, sticky, &post)
+    }
     // Afterwards, since a handler of diagnostics may post.
-    defer { checkUserInfo(of: payload, for: registration, &post) }
-    let route: Route? = registration.route
-    let lane: Lane = route?.lane ?? scheduler.mainLane
+    checkUserInfo(of: payload, for: registration, &post)
+  }
+
+  @inline(never)
+  private func makeCall<Payload: Sendable>(
+    with payload: Payload,
+    for registration: Registration,
+    _ sticky: StickyTicket?,
+    _ post: inout Post
+  ) {
+    @inline(__always)
+    func makeCall(on route: Route) {
+      self.makeCall(with: payload, for: registration, in: route.lane, sticky, &post)
+    }
+    if registration.withRoute(makeCall) == nil {
+      self.makeCall(with: payload, for: registration, in: scheduler.mainLane, sticky, &post)
+    }
+  }
+
+  @inline(never)
+  private func makeCall<Payload: Sendable>(
+    with payload: Payload,
+    for registration: Registration,
+    in lane: Lane,
+    _ sticky: StickyTicket?,
+    _ post: inout Post
+  ) {
+    let traits: Registration.Traits = registration.traits
+    let mayHoldBack: Bool = !traits.isDisjoint(with: [.async, .buffered])
     // A block is shared only while nothing could run the user's code, such as a dropped payload's `deinit`.
-    if post.unsubmitted.value?.lane !== lane || route?.mayHoldBack == true
-      || registration.role == .task
-      || registration.claimsWhenQueued
+    if mayHoldBack || registration.role == .task || registration.claimsWhenQueued
+      || post.openCall.ifSome({ $0.lane === lane && $0.hasBlock }) != true
     {
-      post.submitCall()
+      post.submitCall(in: self)
     }
     if registration.claimsWhenQueued {
       guard registration.claim() else { return }
       // Later posts need not pass it again and again while its call waits.
       registry.unlinkSoon(registration)
     }
-    var contents: Call.Contents = contents(of: payload, for: registration, &post)
     let context: CallContext = post.context.value ?? makeContext(for: registration, &post)
-    if let task = registration.task {
-      guard !registration.isKnownOrphaned() else { return }
-      contents.event = post.event(of: payload)
-      let run: TaskRun = run(of: task, startingAt: registration, &post)
-      return run.append(Call(of: registration, in: lane, contents, context, sticky, run: run))
+    guard registration.role != .task else {
+      return makeTask(with: payload, for: registration, in: lane, context, sticky, &post)
     }
+    let route: Route? = traits.contains(.hasMailbox) ? registration.route : nil
     var tether: Tether?
     if let route, route.hold != nil || registration.extras?.succession != nil {
       tether = Tether(to: registration, route)
       guard tether != nil else { return }
     }
-    let mailbox: Mailbox? = route?.mailbox
-    let turnTaker: ObjectIdentifier? =
-      registration.traits.contains(.async) ? mailbox.map(ObjectIdentifier.init) : nil
-    let work: WorkEntry = enterWork(behind: turnTaker, for: registration, &post)
+    let turnTaker: ObjectIdentifier? = traits.contains(.async) ? route?.mailboxID : nil
     let call: Call = .init(
       of: registration,
       in: lane,
-      contents,
+      work: enterWork(behind: turnTaker, for: registration, &post),
+      contents(of: payload, for: registration, &post),
       context,
       sticky,
-      route: mailbox == nil ? nil : route,
-      work: work
+      route: route
     )
-    call.tether = tether
-    if let debounce = route?.buffering.debounce {
+    if tether != nil { call.tether = tether }
+    if traits.contains(.debounced), let debounce = route?.buffering.debounce {
       let now: DispatchTime = scheduler.timers.clock.now
       call.timing = Call.Timing(
         endOfPause: debounce.pause.after(now).uptimeNanoseconds,
         limit: debounce.maxWait.after(now).uptimeNanoseconds
       )
     }
-    if route?.mayHoldBack != true, lane.takesBlocks {
+    guard mayHoldBack || !lane.takesBlocks else {
       call.hasBlock = true
-      post.unsubmitted = .init(call)
+      return post.open(call, in: self)
     }
-    let isNewBacklog: Bool = lane.add(call)
-    if isNewBacklog { reportBacklog(at: registration, &post) }
+    post.submitCall(in: self)
+    if lane.add(call) { reportBacklog(at: registration, post.key) }
+  }
+
+  @inline(__always)
+  private func makeTask(
+    with payload: some Sendable,
+    for task: Registration,
+    in lane: Lane,
+    _ context: consuming CallContext,
+    _ sticky: StickyTicket?,
+    _ post: inout Post
+  ) {
+    guard !task.isKnownOrphaned() else { return }
+    let run: TaskRun? =
+      post.run(of: task) ?? task.withTask { beginRun(in: $0.queue, at: task, &post) }
+    let call: Call = .init(
+      of: task,
+      in: lane,
+      work: nil,
+      contents(of: payload, for: task, &post),
+      context,
+      sticky,
+      run: run
+    )
+    if call.mayHaveFollowers { post.open(call, in: self) } else { call.run?.append(call) }
   }
 
   @inline(__always)
@@ -74,28 +120,42 @@ extension Dispatcher {
     for registration: Registration,
     _ post: inout Post
   ) -> Call.Contents {
-    var contents: Call.Contents = .init(
+    let needsEvent: Bool =
+      Payload.self == PostedNotification.self
+      || (registration.role == .task && post.needsEventBesidePayload)
+    let hasExtras: Bool =
+      needsEvent || registration.traits.contains(.fromSender) || scheduler.propagatesTaskLocals
+    return Call.Contents(
       payload: payload,
-      taskLocals: scheduler.currentTaskLocals,
-      center: self
+      center: self,
+      extras: hasExtras
+        ? extras(
+          for: registration,
+          needsEvent ? post.sharedEvent(of: payload) : nil,
+          on: post.thread
+        ) : nil
     )
-    if Payload.self == PostedNotification.self { contents.event = post.event(of: payload) }
-    if let sender = registration.extras?.senderFilter?.object {
-      contents.sender = post.thread.isOnMainQueue ? MainActorHold(sender) : sender
-    }
-    return contents
   }
 
-  private func run(
-    of task: TaskSettings,
-    startingAt registration: Registration,
-    _ post: inout Post
-  ) -> TaskRun {
-    if let run = post.run(of: registration) { return run }
-    let work: WorkEntry = enterWork(behind: ObjectIdentifier(task.queue), for: registration, &post)
-    let run: TaskRun = .init(in: task.queue, work)
-    post.queue(listOf: registration, in: run)
-    if run.begin() { reportBacklog(at: registration, &post) }
+  @inline(never)
+  private func extras(
+    for registration: Registration,
+    _ event: Box<NotifyEvent>?,
+    on thread: ThreadContext
+  ) -> Box<Call.Contents.Extras> {
+    let sender: AnyObject? = registration.extras?.senderFilter?.object.map {
+      thread.isOnMainQueue ? MainActorHold($0) : $0
+    }
+    return Box(.init(taskLocals: scheduler.currentTaskLocals, event: event, sender: sender))
+  }
+
+  private func beginRun(in queue: TaskQueue, at task: Registration, _ post: inout Post) -> TaskRun {
+    let run: TaskRun = .init(
+      in: queue,
+      enterWork(behind: ObjectIdentifier(queue), for: task, &post)
+    )
+    post.queue(listOf: task, in: run)
+    if run.begin(on: post.thread) { reportBacklog(at: task, post.key) }
     return run
   }
 
@@ -106,7 +166,8 @@ extension Dispatcher {
       stickyVersion: post.options.stickyVersion,
       in: scheduler,
       priority: post.options.priority ?? .current,
-      isFromMainActor: post.thread.isOnMainQueue
+      isFromMainActor: post.thread.isOnMainQueue,
+      isAwaited: post.options.isAwaited
     )
     post.context = .init(context)
     guard context.claimCycle() else { return context }
@@ -123,18 +184,27 @@ extension Dispatcher {
   }
 
   /// Counts work for the flushes, and for the post's receipt unless waiting for it could never end.
+  @inline(__always)
   private func enterWork(
     behind turnTaker: ObjectIdentifier?,
     for registration: Registration,
     _ post: inout Post
   ) -> WorkEntry {
-    var work: WorkEntry = .init(
-      count: scheduler.work.enter(),
-      receipt: post.options.receipt.value,
+    let isAwaited: Bool =
+      post.options.isAwaited && enterReceipt(behind: turnTaker, for: registration, &post)
+    return WorkEntry(
+      count: scheduler.work.enter(on: post.thread),
+      receipt: isAwaited ? post.options.receipt.value : nil,
       turnTaker: turnTaker
     )
-    guard work.receipt?.enter(turnTaker) == false else { return work }
-    work.receipt = nil
+  }
+
+  private func enterReceipt(
+    behind turnTaker: ObjectIdentifier?,
+    for registration: Registration,
+    _ post: inout Post
+  ) -> Bool {
+    guard post.options.receipt.value?.enter(turnTaker) == false else { return true }
     report(
       .invalidArgument,
       post.key,
@@ -143,14 +213,15 @@ extension Dispatcher {
       after the caller has returned. It is still delivered. Use post here.
       """
     )
-    return work
+    return false
   }
+}
 
-  private func reportBacklog(at registration: Registration, _ post: inout Post) {
-    post.submitCall()
+extension Reporter {
+  func reportBacklog(at registration: Registration, _ key: TopicKey) {
     report(
       .backlog,
-      post.key,
+      key,
       """
       \(backlogThreshold) calls are waiting in the line of the observer at \(registration.location). \
       Look for a stalled actor, queue or task. To bound the line, observe with .latest or \

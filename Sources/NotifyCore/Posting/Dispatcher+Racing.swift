@@ -47,7 +47,7 @@ extension Dispatcher {
       guard let turnstile = extras.turnstile, runsOnAnyThread || turnstile.isHeldElsewhere else {
         return call()
       }
-      post.submitCall()
+      post.submitCall(in: self)
       guard !turnstile.hold(on: post.thread, call) else { return }
       leave(payload, at: turnstile, for: registration, sticky, &post)
     }
@@ -77,7 +77,7 @@ extension Dispatcher {
         let payload: any Sendable = left.contents.payload
         // This may be a thread of the center's own, which must not free the main actor's owners.
         let hold: Owner.Hold? = registration.owner?.hold(for: .center)
-        Post.perform(to: key, options, on: .current) {
+        Post.perform(in: self, to: key, options, on: .current) {
           callOrQueue(registration, with: payload, sticky, &$0)
         }
         _fixLifetime(hold)

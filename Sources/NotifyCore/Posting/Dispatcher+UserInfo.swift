@@ -26,7 +26,7 @@ extension Dispatcher {
       post.hasSafeUserInfo = true
       return
     }
-    post.submitCall()
+    post.submitCall(in: self)
     guard registration.claimUserInfoWarning(), !registration.isKnownOrphaned() else { return }
     report(
       .sharedUserInfo,

@@ -22,8 +22,8 @@ struct Post: ~Copyable {
   var queuedRank: Int?
   /// Made for the first call that is queued.
   var context: StoredReference<CallContext> = .init()
-  /// Consecutive calls in one lane share the block of the last, which this is.
-  var unsubmitted: StoredReference<Call> = .init()
+  /// The last call, until the post knows whether the next can follow it or share its block.
+  private(set) var openCall: StoredReference<Call> = .init()
   /// The record of a `from:` object that this post has found alive.
   var livingSender: ObjectIdentifier?
   private var boxedEvent: StoredReference<Box<NotifyEvent>> = .init()
@@ -43,6 +43,7 @@ struct Post: ~Copyable {
   /// Has `body` offer a post to its registrations, and then ends it.
   @inline(__always)
   static func perform(
+    in center: Dispatcher,
     to key: TopicKey,
     _ options: PostOptions,
     mainHorizon: UInt64? = nil,
@@ -52,7 +53,7 @@ struct Post: ~Copyable {
     Lent.lend(key) { key in
       var post: Post = .init(key, options, mainHorizon: mainHorizon, on: thread)
       body(&post)
-      post.end()
+      post.end(in: center)
     }
   }
 
@@ -66,7 +67,10 @@ struct Post: ~Copyable {
     (lentKey, self.options, self.mainHorizon, self.thread) = (key, options, mainHorizon, thread)
   }
 
-  var hasOpenCall: Bool { !unsubmitted.isEmpty }
+  var hasOpenCall: Bool { !openCall.isEmpty }
+
+  /// Whether a task's successor that takes another type would need more than the task's payload.
+  var needsEventBesidePayload: Bool { !boxedEvent.isEmpty || !options.sender.isEmpty }
 
   subscript(listOf task: Registration) -> TaskProgress {
     @inline(__always) get { task.traits.contains(.wildcardTask) ? wildcardTasks : namedTasks }
@@ -104,40 +108,54 @@ struct Post: ~Copyable {
   /// of it.
   @inline(__always)
   mutating func event<Payload: Sendable>(of payload: Payload) -> NotifyEvent {
-    guard _fastPath(!hasMadeEvent) else { return sharedEvent(of: payload) }
+    guard _fastPath(!hasMadeEvent) else { return sharedEvent(of: payload).value }
     hasMadeEvent = true
     return options.event(of: payload, to: key)
   }
 
   /// Boxed from its second use, since making one may box the payload and hold the sender.
   @inline(never)
-  mutating func sharedEvent(of payload: some Sendable) -> NotifyEvent {
+  mutating func sharedEvent(of payload: some Sendable) -> Box<NotifyEvent> {
     let box: Box<NotifyEvent> = boxedEvent.value ?? Box(options.event(of: payload, to: key))
     hasMadeEvent = true
     boxedEvent = .init(box)
-    return box.value
+    return box
   }
 
   /// Call it before the user's code may run, whose own blocks must come later.
   @inline(__always)
-  mutating func submitCall() {
-    if hasOpenCall { submitOpenCall() }
+  mutating func submitCall(in center: Dispatcher) {
+    if hasOpenCall { submitOpenCall(in: center) }
   }
 
   @inline(__always)
-  private mutating func end() {
-    if !context.isEmpty { endQueueing() }
+  private mutating func end(in center: Dispatcher) {
+    if !context.isEmpty { endQueueing(in: center) }
     if options.senderKey != .none { MainChores.runIfOverdue() }
   }
 
-  @inline(never)
-  private mutating func submitOpenCall() {
-    if let call = unsubmitted.take() { call.lane.submit(call) }
+  /// A call that was open shares the new one's block.
+  @inline(__always)
+  mutating func open(_ call: consuming Call, in center: Dispatcher) {
+    let last: Call? = openCall.take()
+    openCall = .init(call)
+    guard let last, last.lane.add(last) else { return }
+    submitCall(in: center)
+    center.reportBacklog(at: last.registration, key)
   }
 
   @inline(never)
-  private mutating func endQueueing() {
-    submitCall()
+  private mutating func submitOpenCall(in center: Dispatcher) {
+    guard let call = openCall.take() else { return }
+    if let run = call.run { return run.append(call) }
+    let isNewBacklog: Bool = call.lane.add(call)
+    call.lane.submit(call)
+    if isNewBacklog { center.reportBacklog(at: call.registration, key) }
+  }
+
+  @inline(never)
+  private mutating func endQueueing(in center: Dispatcher) {
+    submitCall(in: center)
     namedRun.ifSome { $0.seal() }
     wildcardRun.ifSome { $0.seal() }
     MainChores.runIfOverdue()

@@ -21,7 +21,7 @@ struct RegistrationPlan<Payload: Sendable> {
     (self.handler, self.topic, self.options, self.task) = (handler, topic, options, task)
     senderFilter = .matching(options.sender)
     let buffering: Buffering = topic.options?.value.buffering ?? .init()
-    let isAsync: Bool = handler.asyncClosure != nil
+    let isAsync: Bool = handler.closure.isAsync
     let needsPool: Bool = buffering.isNeverInline && !isAsync && handler.destination.isPostingThread
     let destination: Destination = needsPool ? .background : handler.destination
     var lane: Lane? = scheduler.lane(for: destination, owner: handler.owner)
@@ -45,6 +45,11 @@ struct RegistrationPlan<Payload: Sendable> {
     let needsMailbox: Bool =
       task == nil
       && (topic.options?.value.isUnique == true || !traits.isDisjoint(with: [.async, .buffered]))
+    let isAlike: Bool =
+      traits == (task == nil ? .neverInline : [.neverInline, .async]) && !needsMailbox
+      && task?.timeLimit == nil
+      && !options.isOnce && senderFilter == nil && topic.options?.value.members.isEmpty != false
+    if isAlike, lane?.takesFollowers == true { traits.insert(.batched) }
     self.destination = destination
     route = lane.map {
       Route(
@@ -77,11 +82,11 @@ struct RegistrationPlan<Payload: Sendable> {
     if let predecessor, (predecessor.sender != nil) != options.sender.isSome {
       succession?.spansLists.set(true)
     }
+    let route: Route? = Route.succeeding(predecessor?.route, with: route)
     let hasTurnstile: Bool = traits.contains(.exclusive) && task == nil
     let extras: Registration.Extras = .init(
       destination: destination,
-      route: Route.succeeding(predecessor?.route, with: route),
-      asyncClosure: handler.asyncClosure,
+      route: route,
       senderFilter: senderFilter,
       coding: topic.coding,
       filter: topic.options?.value.filter,
@@ -90,15 +95,13 @@ struct RegistrationPlan<Payload: Sendable> {
       succession: succession
     )
     extras.gauge = gauge
-    var closure: StoredClosure = .init()
-    if let erased = handler.closure { closure = StoredClosure(erased) }
     let registration: Registration = .init(
       options,
       taking: Payload.self,
-      closure,
+      StoredClosure(handler.closure),
       isOnMainActor: destination.isMainActor,
       isPlain: isPlain,
-      traits: traits,
+      traits: route?.mailbox == nil ? traits : traits.union(.hasMailbox),
       extras: extras
     )
     registration.links = task.map { Registration.Links(task: $0) }

@@ -78,13 +78,17 @@ struct AtomicReference<Object: AnyObject>: ~Copyable, Sendable {
     }
   }
 
-  /// The current object, retained.
-  func load() -> Object? {
-    let loan: Loan<Object> = borrow(on: .current)
-    let object: Object? = loan.object?.takeUnretainedValue()
+  /// The current object, retained, unless it fails a test.
+  @inline(__always)
+  func load(on thread: ThreadContext, if isWanted: (Object) -> Bool) -> Object? {
+    let loan: Loan<Object> = borrow(on: thread)
+    let wanted: Unmanaged<Object>? =
+      loan.object?._withUnsafeGuaranteedRef(isWanted) == true ? loan.object?.retain() : nil
     loan.end()
-    return object
+    return wanted?.takeRetainedValue()
   }
+
+  func load() -> Object? { load(on: .current) { _ in true } }
 
   /// Publishes `new` and returns what it replaces, of which no loan remains.
   @inline(__always)

@@ -78,6 +78,17 @@ class FlaggedObject: @unchecked Sendable {
     return word.insertBits(flags)
   }
 
+  /// For a count above the flags: adds `one`, unless the count is zero.
+  @inline(__always)
+  final func addUnlessBelow(_ one: UInt64) -> Bool {
+    defer { _fixLifetime(self) }
+    while true {
+      let old: UInt64 = word.load()
+      guard old >= one else { return false }
+      if word.replace(old, with: old &+ one) { return true }
+    }
+  }
+
   /// For a flag that one thread at a time changes.
   final func toggleFlag(_ flag: UInt64) {
     _ = word.add(flags & flag == 0 ? flag : 0 &- flag)

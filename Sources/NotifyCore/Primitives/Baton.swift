@@ -1,30 +1,31 @@
 /// A queue whose elements have their turn one after another, with no lock and no thread of its own:
 /// whoever ends one turn begins the next.
 ///
-/// Unchecked: `taken` belongs to whoever holds the baton.
-final class Baton<Element>: @unchecked Sendable {
-  private let inbox: Inbox<Element>
-  private var taken: Deque<Element> = .init()
+/// It is a base class, to save its user an allocation. Unchecked: `taken` belongs to whoever holds the baton.
+class Baton<Element: Link>: Link, @unchecked Sendable {
+  private final let inbox: Inbox<Element>
+  @exclusivity(unchecked) private final var taken: Chain<Element> = .init()
 
   init(isHeld: Bool) { inbox = Inbox(isBusy: isHeld) }
 
-  var isHeld: Bool { inbox.isBusy }
+  final var isHeld: Bool { inbox.isBusy }
 
   /// The elements that wait for their turn. The caller makes sure that `next` doesn't run meanwhile.
-  var waiting: [Element] { taken.elements + inbox.peekAll().reversed() }
+  final var waiting: [Element] { taken.elements + inbox.peekAll() }
 
   /// Takes a turn with no element, which ends with `next`.
-  func takeIfFree() -> Bool { inbox.becomeBusy() }
+  final func takeIfFree() -> Bool { inbox.becomeBusy() }
 
   /// Returns whether the caller now holds the baton, and so must go on with `next`.
-  func add(_ element: Element) -> Bool { inbox.push(element) }
+  @inline(__always)
+  final func add(_ element: consuming Element) -> Bool { inbox.push(element) }
 
   /// For the holder. With nil, the baton has been put down.
-  func next() -> Element? {
-    while taken.isEmpty {
-      if inbox.becomeIdleIfEmpty() { return nil }
-      taken.append(from: inbox)
+  final func next() -> Element? {
+    while true {
+      if let element = taken.popFirst() { return element }
+      if inbox.isEmpty, inbox.becomeIdleIfEmpty() { return nil }
+      taken = inbox.takeAll()
     }
-    return taken.popFirst()
   }
 }

@@ -1,5 +1,5 @@
-/// A value behind a reference.
-final class Box<Value> {
+/// A value behind a reference. Unchecked: its users share only values that are safe to.
+final class Box<Value>: Link, @unchecked Sendable {
   let value: Value
 
   init(_ value: Value) { self.value = value }

@@ -54,6 +54,10 @@ func passOwnership<Object: AnyObject>(of object: consuming Object?) -> Unmanaged
 @inline(__always)
 func address(of type: (any Any.Type)?) -> UInt { unsafeBitCast(type, to: UInt.self) }
 
+/// Whether values of this type hold no references.
+@inline(__always)
+func isPlainData<Value>(_ type: Value.Type) -> Bool { _isPOD(type) }
+
 /// `value`, if it is a class instance. On Linux, `as AnyObject` would first search for a bridged type.
 func classInstance(_ value: Any) -> AnyObject? {
   func instance<Value>(_ value: Value) -> AnyObject? {
@@ -75,6 +79,21 @@ func ifSome<Object: AnyObject, Result>(
   defer { _fixLifetime(keeper) }
   // Cast first, since unwrapping a strong reference retains it. The two types are laid out alike.
   return try unsafeBitCast(object, to: Unmanaged<Object>?.self)?._withUnsafeGuaranteedRef(body)
+}
+
+/// The same, if the object is of exactly this class.
+@inline(__always)
+func ifSome<Object: AnyObject, Result>(
+  _ object: AnyObject?,
+  as _: Object.Type,
+  keptBy keeper: some AnyObject,
+  _ body: (Object) -> Result
+) -> Result? {
+  defer { _fixLifetime(keeper) }
+  guard let reference = unsafeBitCast(object, to: Unmanaged<AnyObject>?.self),
+    reference._withUnsafeGuaranteedRef({ type(of: $0) == Object.self })
+  else { return nil }
+  return Unmanaged<Object>.fromOpaque(reference.toOpaque())._withUnsafeGuaranteedRef(body)
 }
 
 /// Passes on the value at `pointer` in place. Plain `pointee` would copy it, and so retain.

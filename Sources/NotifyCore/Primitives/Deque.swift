@@ -1,3 +1,5 @@
+// Invariants: the `count` places from `start` are filled, and an optional object is laid out as its address.
+
 /// A first-in, first-out queue for one thread at a time, which gives memory back as it drains.
 struct Deque<Element> {
   /// A ring, whose size is zero or a power of two.
@@ -44,15 +46,6 @@ struct Deque<Element> {
     return storage[index(count)].take()
   }
 
-  /// Moves in what an inbox has.
-  mutating func append(from inbox: borrowing Inbox<Element>) {
-    let end: Int = count
-    inbox.takeAll { append($0) }
-    for offset in 0..<(count - end) / 2 {
-      storage.swapAt(index(end + offset), index(count - 1 - offset))
-    }
-  }
-
   mutating func popFirst() -> Element? {
     guard !isEmpty else { return nil }
     let element: Element? = storage[start].take()
@@ -69,5 +62,20 @@ struct Deque<Element> {
     var resized: [Element?] = .init(repeating: nil, count: size)
     for position in 0..<count { swap(&resized[position], &storage[index(position)]) }
     (storage, start) = (resized, 0)
+  }
+}
+
+extension Deque where Element: AnyObject {
+  func isFirst(_ element: Element) -> Bool { withFirst { $0 === element } == true }
+
+  /// The first element is not retained.
+  @inline(__always)
+  func withFirst<Result>(_ body: (Element) -> Result?) -> Result? {
+    guard !isEmpty else { return nil }
+    let first: Unmanaged<Element>? = storage.withUnsafeBytes {
+      $0.load(fromByteOffset: start * MemoryLayout<Element?>.stride, as: Unmanaged<Element>?.self)
+    }
+    defer { _fixLifetime(self) }
+    return first?._withUnsafeGuaranteedRef(body) ?? nil
   }
 }

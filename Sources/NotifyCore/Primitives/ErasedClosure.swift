@@ -8,6 +8,7 @@
 // - Each cast is between closures that are called alike: isolation and `isolated` don't change
 //   how a synchronous function is called, every class reference is passed in one way, and a generic
 //   argument by its address, whether or not it is in a `Wrapper`.
+// - An async closure goes to its own actor when it is called, so its isolation makes no difference either.
 // - Closures are cast inside a struct. Cast bare, each would be wrapped in two thunks.
 
 /// Any closure, as it is stored.
@@ -57,7 +58,7 @@ private struct Owned<Owner: AnyObject, Argument>: ~Copyable {
   let call: (Owner, Argument) throws -> Void
 }
 
-/// A synchronous closure on its way into a `StoredClosure`.
+/// A closure on its way into a `StoredClosure`.
 struct ErasedClosure<Argument> {
   private struct Isolated {
     let call: @isolated(any) @Sendable (Argument) throws -> Void
@@ -71,7 +72,20 @@ struct ErasedClosure<Argument> {
     let call: @Sendable (isolated Owner, Argument) throws -> Void
   }
 
+  private struct Awaited {
+    let call: @isolated(any) @Sendable (Argument) async throws -> Void
+  }
+
+  private struct AwaitedOwned<Owner: AnyObject> {
+    let call: @isolated(any) @Sendable (Owner, Argument) async throws -> Void
+  }
+
+  private struct AwaitedOnActor<Owner: Actor> {
+    let call: @Sendable (isolated Owner, Argument) async throws -> Void
+  }
+
   fileprivate let stored: OpaqueClosure
+  private(set) var isAsync: Bool = false
 
   @inline(__always)
   private init<Typed: ~Copyable>(_ typed: borrowing Typed) {
@@ -107,6 +121,22 @@ struct ErasedClosure<Argument> {
   init<Owner: Actor>(onActor call: @escaping @Sendable (isolated Owner, Argument) throws -> Void) {
     stored = unsafeBitCast(ActorOwned(call: call), to: OpaqueClosure.self)
   }
+
+  init(awaiting call: @escaping @isolated(any) @Sendable (Argument) async throws -> Void) {
+    (stored, isAsync) = (unsafeBitCast(Awaited(call: call), to: OpaqueClosure.self), true)
+  }
+
+  init<Owner: AnyObject>(
+    awaiting call: @escaping @isolated(any) @Sendable (Owner, Argument) async throws -> Void
+  ) {
+    (stored, isAsync) = (unsafeBitCast(AwaitedOwned(call: call), to: OpaqueClosure.self), true)
+  }
+
+  init<Owner: Actor>(
+    awaitingOnActor call: @escaping @Sendable (isolated Owner, Argument) async throws -> Void
+  ) {
+    (stored, isAsync) = (unsafeBitCast(AwaitedOnActor(call: call), to: OpaqueClosure.self), true)
+  }
 }
 
 /// An `ErasedClosure` without its generic type.
@@ -117,24 +147,56 @@ struct StoredClosure: ~Copyable {
     fileprivate init() {}
   }
 
-  private let argumentType: ObjectIdentifier
+  /// An async closure, for one call. It owns nothing.
+  struct AsyncCall<Argument> {
+    private struct Plain {
+      let call: @Sendable (Argument) async throws -> Void
+    }
+
+    private struct Owned {
+      let call: @Sendable (AnyObject, Argument) async throws -> Void
+    }
+
+    private let bits: OpaqueClosure.Bits
+
+    @inline(__always)
+    fileprivate init(bits: OpaqueClosure.Bits) { self.bits = bits }
+
+    /// `owner` is nil for a closure that takes none.
+    @inline(__always)
+    func callAsFunction(
+      _ argument: Argument,
+      owner: AnyObject?,
+      on _: isolated (any Actor)?
+    ) async throws
+    where Argument: Sendable {
+      guard let owner else { return try await unsafeBitCast(bits, to: Plain.self).call(argument) }
+      nonisolated(unsafe) let sent: AnyObject = owner
+      try await unsafeBitCast(bits, to: Owned.self).call(sent, argument)
+    }
+  }
+
+  /// The address of the argument's type, plus one for an async closure.
+  private let signature: UInt
   /// Owns one reference to the closure's context. As a closure, each call would retain it.
   private var bits: OpaqueClosure.Bits
 
   /// One that takes no type.
-  init() { (argumentType, bits) = (ObjectIdentifier(Never.self), (0, 0)) }
+  init() { (signature, bits) = (0, (0, 0)) }
 
   @inline(__always)
   init<Argument>(_ erased: ErasedClosure<Argument>) {
-    (argumentType, bits) = (ObjectIdentifier(Argument.self), erased.stored.retainedBits)
+    (signature, bits) = (
+      address(of: Argument.self) + (erased.isAsync ? 1 : 0), erased.stored.retainedBits
+    )
   }
 
   deinit { _ = OpaqueClosure(taking: bits) }
 
-  /// Nil if the closure takes another type.
+  /// Nil if the closure takes another type, or is async.
   @inline(__always)
   func match<Argument>(_: Argument.Type) -> Match<Argument>? {
-    argumentType == ObjectIdentifier(Argument.self) ? Match() : nil
+    signature == address(of: Argument.self) ? Match() : nil
   }
 
   @inline(__always)
@@ -148,6 +210,12 @@ struct StoredClosure: ~Copyable {
     try OpaqueClosure.view(bits, as: Owned<AnyObject, Argument>.self) {
       try $0.call(owner, argument)
     }
+  }
+
+  /// Nil unless the closure is async, and takes this type.
+  @inline(__always)
+  func asyncCall<Argument>(_: Argument.Type) -> AsyncCall<Argument>? {
+    signature == address(of: Argument.self) &+ 1 ? AsyncCall(bits: bits) : nil
   }
 
   mutating func take() -> OpaqueClosure? {

@@ -1,20 +1,22 @@
 // A queue that any thread adds to without a lock, and that is emptied in one step: a Treiber stack
-// that is only ever taken whole.
+// that is only ever taken whole. Its elements are its links.
 //
 // Invariants:
 // - `head` is `idle`, `busy` (with nothing waiting), or the newest link (and busy). Each link
-//   points to the one before it, and belongs to the inbox until a consumer takes the whole chain.
+//   points to the one before it, and the inbox owns a reference to it until a consumer takes the whole chain.
+// - A link is in one inbox or chain at a time.
 // - A producer never looks behind `head`, so a reused address is harmless.
 // - Each element passes from one thread to one other, and every operation is sequentially
 //   consistent.
 
-/// A first-in, first-out queue that also knows whether a consumer is at work.
-struct Inbox<Element>: ~Copyable, Sendable {
-  private struct Link {
-    let element: Element
-    var previous: UInt64
-  }
+/// What can wait in an `Inbox` without an allocation. Any other value waits in a `Box`.
+class Link: FlaggedObject, @unchecked Sendable {
+  // Unchecked: `next` belongs to whoever has the link.
+  @exclusivity(unchecked) fileprivate final var next: UInt64 = 0
+}
 
+/// A first-in, first-out queue that also knows whether a consumer is at work.
+struct Inbox<Element: Link>: ~Copyable, Sendable {
   // No link has either of these addresses.
   private static var idle: UInt64 { 0 }
   private static var busy: UInt64 { 1 }
@@ -35,39 +37,27 @@ struct Inbox<Element>: ~Copyable, Sendable {
   }
 
   /// Adds `element`, and returns whether the inbox was idle: the caller then starts a consumer.
+  @inline(__always)
   func push(_ element: consuming Element) -> Bool { !link(element, evenIfIdle: true) }
 
   /// Adds `element` only if a consumer is at work, and returns whether it did.
   func pushIfBusy(_ element: consuming Element) -> Bool { link(element, evenIfIdle: false) }
 
-  /// Takes what is waiting, newest first. A busy inbox stays busy.
-  func takeAll() -> [Element] {
-    var elements: [Element] = []
-    takeAll { elements.append($0) }
-    return elements
-  }
-
+  /// Takes what is waiting. A busy inbox stays busy.
   @inline(__always)
-  func takeAll(_ take: (consuming Element) -> Void) {
-    guard !isEmpty else { return }
-    var next: UInt64 = head.exchange(Self.busy)
+  func takeAll() -> Chain<Element> {
+    guard !isEmpty else { return Chain() }
+    var (next, oldest): (UInt64, UInt64) = (head.exchange(Self.busy), 0)
     assert(next != Self.idle, "An inbox became idle with elements in it.")
-    while next > Self.busy, let link = UnsafeMutablePointer<Link>(word: next) {
-      next = link.pointee.previous
-      take(link.move().element)
-      link.deallocate()
+    while next > Self.busy, let link = Unmanaged<Link>(word: next) {
+      link._withUnsafeGuaranteedRef { (next, $0.next) = ($0.next, oldest) }
+      oldest = link.word
     }
+    return Chain(first: oldest)
   }
 
-  /// What is waiting, newest first. Nobody may take from the inbox meanwhile.
-  func peekAll() -> [Element] {
-    var (elements, next): ([Element], UInt64) = ([], head.load())
-    while next > Self.busy, let link = UnsafeMutablePointer<Link>(word: next) {
-      elements.append(link.pointee.element)
-      next = link.pointee.previous
-    }
-    return elements
-  }
+  /// What is waiting, oldest first. Nobody may take from the inbox meanwhile.
+  func peekAll() -> [Element] { collect(from: head.load()).reversed() }
 
   /// Begins a consumer's turn, and returns whether the inbox was idle.
   func becomeBusy() -> Bool { head.replace(Self.idle, with: Self.busy) }
@@ -76,16 +66,57 @@ struct Inbox<Element>: ~Copyable, Sendable {
   func becomeIdleIfEmpty() -> Bool { head.replace(Self.busy, with: Self.idle) || !isBusy }
 
   /// Returns whether the inbox was busy.
+  @inline(__always)
   private func link(_ element: consuming Element, evenIfIdle: Bool) -> Bool {
-    let link: UnsafeMutablePointer<Link> = .allocate(capacity: 1)
-    link.initialize(to: Link(element: element, previous: Self.idle))
+    let link: Unmanaged<Element> = passOwnership(of: element).unsafelyUnwrapped
     while true {
       let previous: UInt64 = head.load()
       guard previous != Self.idle || evenIfIdle else { break }
-      link.pointee.previous = previous
+      link._withUnsafeGuaranteedRef { $0.next = previous }
       if head.replace(previous, with: link.word) { return previous != Self.idle }
     }
-    link.deinitialize(count: 1).deallocate()
+    link.release()
     return false
   }
+}
+
+/// What has been taken from an `Inbox`, oldest first.
+struct Chain<Element: Link>: ~Copyable {
+  private var first: UInt64 = 0
+
+  @inline(__always)
+  init() {}
+
+  @inline(__always)
+  fileprivate init(first: UInt64) { self.first = first }
+
+  deinit {
+    var next: UInt64 = first
+    while let link = Unmanaged<Link>(word: next) { next = link.takeRetainedValue().next }
+  }
+
+  var elements: [Element] { collect(from: first) }
+
+  var count: Int { elements.count }
+
+  @inline(__always)
+  mutating func popFirst() -> Element? {
+    guard let link = Unmanaged<Element>(word: first) else { return nil }
+    first = link._withUnsafeGuaranteedRef { $0.next }
+    return link.takeRetainedValue()
+  }
+
+  @inline(__always)
+  consuming func forEach(_ body: (consuming Element) -> Void) {
+    while let element = popFirst() { body(element) }
+  }
+}
+
+private func collect<Element: Link>(from first: UInt64) -> [Element] {
+  var (elements, next): ([Element], UInt64) = ([], first)
+  while next > 1, let link = Unmanaged<Element>(word: next)?.takeUnretainedValue() {
+    elements.append(link)
+    next = link.next
+  }
+  return elements
 }

@@ -1,20 +1,32 @@
+// Invariants: the word is `shut`, `opened`, or the continuation of the one waiter, which is a single pointer
+// that owns nothing. Whoever replaces that with `opened` resumes it.
+
 import Dispatch
 
-/// Shut at first, and open for good once anyone opens it. Opening takes no lock.
-final class Latch: Sendable {
-  private let waiters: Inbox<CheckedContinuation<Void, Never>> = .init(isBusy: true)
-  private let isOpening: AtomicFlag = .init(false)
+/// Shut at first, and open for good once anyone opens it. It has one waiter, and takes no lock.
+final class Latch: FlaggedObject, @unchecked Sendable {
+  // Unchecked: as `FlaggedObject`.
+  private typealias Waiter = UnsafeContinuation<Void, Never>
 
-  func open() {
-    guard isOpening.set(true) else { return }
-    while !waiters.becomeIdleIfEmpty() {
-      for waiter in waiters.takeAll() { waiter.resume() }
-    }
+  private static var shut: UInt64 { 0 }
+  private static var opened: UInt64 { 1 }
+
+  private var isOpen: Bool { flags == Self.opened }
+
+  private func open() {
+    let old: UInt64 = word.exchange(Self.opened)
+    _fixLifetime(self)
+    if old > Self.opened { unsafeBitCast(UInt(old), to: Waiter.self).resume() }
   }
 
-  nonisolated(nonsending) func wait() async {
-    guard waiters.isBusy else { return }
-    await withCheckedContinuation { if !waiters.pushIfBusy($0) { $0.resume() } }
+  @inline(__always)
+  private nonisolated(nonsending) func wait() async {
+    await withUnsafeContinuation { (waiter: Waiter) in
+      if !word.replace(Self.shut, with: UInt64(unsafeBitCast(waiter, to: UInt.self))) {
+        waiter.resume()
+      }
+      _fixLifetime(self)
+    }
   }
 
   /// Returns when `start` has had its closure called.
@@ -23,7 +35,7 @@ final class Latch: Sendable {
   ) async {
     let latch: Latch = .init()
     start { latch.open() }
-    await latch.wait()
+    if !latch.isOpen { await latch.wait() }
   }
 
   /// Returns at `deadline`, even if the caller is cancelled.
@@ -40,9 +52,8 @@ final class Latch: Sendable {
   ) async throws {
     let latch: Latch = .init()
     start { latch.open() }
-    let alarm: Alarm? =
-      deadline == .distantFuture || !latch.waiters.isBusy
-      ? nil : Alarm(at: deadline) { latch.open() }
+    guard !latch.isOpen else { return try Task.checkCancellation() }
+    let alarm: Alarm? = deadline == .distantFuture ? nil : Alarm(at: deadline) { latch.open() }
     await withTaskCancellationHandler {
       await latch.wait()
     } onCancel: {

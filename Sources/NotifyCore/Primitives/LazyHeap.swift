@@ -12,6 +12,9 @@ struct LazyHeap<Element> {
 
   init(isMember: @escaping (Element) -> Bool) { self.isMember = isMember }
 
+  /// False may also mean that it has yet to forget some.
+  var isEmpty: Bool { entries.isEmpty }
+
   /// In order.
   var members: [Entry] { entries.filter { isMember($0.element) }.sorted { $0.key < $1.key } }
 

@@ -47,13 +47,6 @@ final class MainActorHold: @unchecked Sendable {
   /// Whether nothing else keeps the object.
   var isOnlyReference: Bool {
     defer { _fixLifetime(self) }
-    // Viewed in place. Loading it would make a second reference, and so would opening an existential
-    // that is not optional.
-    var bits: UInt = .init(address)
-    return withUnsafeMutablePointer(to: &bits) {
-      $0.withMemoryRebound(to: AnyObject?.self, capacity: 1) {
-        NotifyCore.isOnlyReference(&$0.pointee)
-      }
-    }
+    return NotifyCore.isOnlyReference(at: address)
   }
 }

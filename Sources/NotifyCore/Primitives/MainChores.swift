@@ -5,7 +5,7 @@ import Dispatch
 /// A tool may never run its main queue, so the main thread can also do the chores directly, and they
 /// share one block.
 enum MainChores {
-  private static let waiting: Inbox<@Sendable () -> Void> = .init()
+  private static let waiting: Inbox<Box<@Sendable () -> Void>> = .init()
   private static let count: AtomicCounter = .init()
   /// A block counts from when it has been submitted until it starts.
   private static let blockCount: AtomicCounter = .init()
@@ -17,7 +17,7 @@ enum MainChores {
 
   static func add(_ chore: @escaping @Sendable () -> Void) {
     count.add(1)
-    _ = waiting.push(chore)
+    _ = waiting.push(Box(chore))
     guard blockCount.value <= 0 else { return }
     DispatchQueue.main.async {
       blockCount.add(-1)
@@ -42,8 +42,8 @@ enum MainChores {
   private static func runWaiting() {
     depth.add(1)
     defer { depth.add(-1) }
-    var chores: [@Sendable () -> Void] = waiting.takeAll()
+    let chores: Chain<Box<@Sendable () -> Void>> = waiting.takeAll()
     count.add(-Int64(chores.count))
-    while let chore = chores.popLast() { chore() }
+    chores.forEach { $0.value() }
   }
 }

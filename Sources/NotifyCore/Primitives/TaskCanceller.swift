@@ -1,33 +1,32 @@
 /// Cancels a task that may not have been made yet. Neither side takes a lock.
-final class TaskCanceller: Sendable {
-  private final class Handle: Sendable {
-    let cancel: @Sendable () -> Void
+///
+/// Unchecked: `task` is written once, before the flag that lets others read it.
+final class TaskCanceller: FlaggedObject, @unchecked Sendable {
+  private static var requestedFlag: UInt64 { 1 }
+  private static var attachedFlag: UInt64 { 2 }
 
-    init<Success>(_ task: Task<Success, Never>) { cancel = { task.cancel() } }
-  }
+  private var task: Task<Void, Never>?
 
-  private let isRequested: AtomicFlag = .init(false)
-  private let handle: LazyReference<Handle> = .init()
-
-  var isCancelled: Bool { isRequested.value }
+  var isCancelled: Bool { flags & Self.requestedFlag != 0 }
 
   /// Attaches a new detached task.
+  @inline(__always)
   func start(_ priority: TaskPriority, _ body: @escaping @isolated(any) @Sendable () async -> Void)
   {
     attach(Task.detached(priority: priority, operation: body))
   }
 
-  func attach<Success>(_ task: Task<Success, Never>) {
-    _ = handle.value { Handle(task) }
-    if isCancelled { cancel() }
+  /// Call it once.
+  func attach(_ task: Task<Void, Never>) {
+    self.task = task
+    if insertFlags(Self.attachedFlag) & Self.requestedFlag != 0 { task.cancel() }
   }
 
   /// Sets `isCancelled` without running any cancellation handler, for a caller that holds a lock.
-  func request() { isRequested.set(true) }
+  func request() { _ = insertFlags(Self.requestedFlag) }
 
   func cancel() {
-    request()
-    handle.value?.cancel()
+    if insertFlags(Self.requestedFlag) & Self.attachedFlag != 0 { task?.cancel() }
   }
 }
 

@@ -33,14 +33,7 @@ class ListElement: FlaggedObject, @unchecked Sendable {
   func didEndLastUse() {}
 
   /// False if the last use has ended.
-  final func beginUse() -> Bool {
-    defer { _fixLifetime(self) }
-    while true {
-      let old: UInt64 = word.load()
-      guard old >= Self.oneUse else { return false }
-      if word.replace(old, with: old + Self.oneUse) { return true }
-    }
-  }
+  final func beginUse() -> Bool { addUnlessBelow(Self.oneUse) }
 
   final func endUse() {
     let old: UInt64 = word.add(0 &- Self.oneUse)

@@ -2,38 +2,46 @@
 ///
 /// Unchecked: `close` writes `onFinish` before it gives up its own count, and only whoever brings the
 /// count to zero reads it.
-final class WorkCount: @unchecked Sendable {
+class WorkCount: FlaggedObject, @unchecked Sendable {
+  private static var closedFlag: UInt64 { 1 }
+  /// The count is kept above the flag. It is one more than the unfinished work, until it is closed.
+  private static var one: UInt64 { 2 }
+
   /// Its tracker, and its position among that one's counts.
-  let origin: WorkTracker.Position?
-  /// One more than the unfinished work, until it is closed.
-  private let count: AtomicCounter = .init(1)
-  private let closed: AtomicFlag = .init(false)
-  private var onFinish: (@Sendable () -> Void)?
+  final let origin: WorkTracker.Position?
+  private final var onFinish: (@Sendable () -> Void)?
 
-  init(at origin: WorkTracker.Position? = nil) { self.origin = origin }
-
-  var isFinished: Bool { count.value == 0 }
-
-  /// Whether someone is waiting for it.
-  var isClosed: Bool { closed.value }
-
-  /// Whether an open count has no work.
-  var isIdle: Bool { count.value == 1 }
-
-  /// The unfinished work of a closed count.
-  var remaining: Int { Int(clamping: count.value) }
-
-  /// Adds a piece of work, which must `leave`. False if the count has finished.
-  func enter() -> Bool { count.update { $0 > 0 ? $0 + 1 : nil } }
-
-  func leave() {
-    if count.add(-1) == 0 { onFinish.take()?() }
+  init(at origin: WorkTracker.Position? = nil) {
+    self.origin = origin
+    super.init(flags: Self.one)
   }
 
+  final var isFinished: Bool { remaining == 0 }
+
+  /// Whether someone is waiting for it.
+  final var isClosed: Bool { flags & Self.closedFlag != 0 }
+
+  /// Whether an open count has no work.
+  final var isIdle: Bool { remaining == 1 }
+
+  /// The unfinished work of a closed count.
+  final var remaining: Int { Int(clamping: flags / Self.one) }
+
+  /// Adds a piece of work, which must `leave`. False if the count has finished.
+  final func enter() -> Bool { addUnlessBelow(Self.one) }
+
+  final func leave() { end(with: 0 &- Self.one) }
+
   /// Call it once.
-  func close(onFinish: @escaping @Sendable () -> Void) {
+  final func close(onFinish: @escaping @Sendable () -> Void) {
     self.onFinish = onFinish
-    closed.set(true)
-    leave()
+    end(with: Self.closedFlag &- Self.one)
+  }
+
+  private final func end(with change: UInt64) {
+    guard word.add(change) < 2 * Self.one else { return _fixLifetime(self) }
+    let action: (@Sendable () -> Void)? = onFinish
+    onFinish = nil
+    action?()
   }
 }

@@ -29,9 +29,9 @@ final class WorkTracker: Sendable {
   }
 
   /// Counts one more piece of work, which must leave the count that this returns.
-  func enter() -> WorkCount {
+  func enter(on thread: ThreadContext = .current) -> WorkCount {
     while true {
-      if let count = current.load(), count.enter() { return count }
+      if let count = current.load(on: thread, if: { $0.enter() }) { return count }
     }
   }
 

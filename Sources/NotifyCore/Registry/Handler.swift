@@ -2,9 +2,7 @@ import Foundation
 
 /// A user's closure in any of its forms, with its owner and where it runs.
 package struct Handler<Payload> {
-  /// Nil if it is async.
-  let closure: ErasedClosure<Payload>?
-  let asyncClosure: AsyncClosure?
+  let closure: ErasedClosure<Payload>
   let destination: Destination
   var ownership: Ownership
 
@@ -12,12 +10,11 @@ package struct Handler<Payload> {
 
   @inline(__always)
   private init(
-    _ closure: ErasedClosure<Payload>?,
-    orAwaiting asyncClosure: AsyncClosure? = nil,
+    _ closure: ErasedClosure<Payload>,
     owner: AnyObject? = nil,
     at destination: Destination
   ) {
-    (self.closure, self.asyncClosure) = (closure, asyncClosure)
+    self.closure = closure
     ownership = Ownership(owner: owner, isOfMainActor: destination.isMainActor)
     self.destination = destination
   }
@@ -28,7 +25,6 @@ package struct Handler<Payload> {
     guard destination.isPostingThread, caller !== MainActor.shared else { return self }
     return Handler(
       closure,
-      orAwaiting: asyncClosure,
       owner: owner,
       at: Destination(isolation: caller)
     )
@@ -81,8 +77,7 @@ package struct Handler<Payload> {
 extension Handler where Payload: Sendable {
   /// An async closure that runs with the isolation it has.
   package init(awaiting call: @escaping @isolated(any) @Sendable (Payload) async throws -> Void) {
-    let erased: AsyncClosure = { if let payload = $2 as? Payload { try await call(payload) } }
-    self.init(nil, orAwaiting: erased, at: Destination(isolation: call.isolation))
+    self.init(ErasedClosure(awaiting: call), at: Destination(isolation: call.isolation))
   }
 
   /// An owner's async closure that runs with the isolation it has.
@@ -90,10 +85,11 @@ extension Handler where Payload: Sendable {
     owner: Owner,
     awaiting call: @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
   ) {
-    let erased: AsyncClosure = {
-      if let owner = $1 as? Owner, let payload = $2 as? Payload { try await call(owner, payload) }
-    }
-    self.init(nil, orAwaiting: erased, owner: owner, at: Destination(isolation: call.isolation))
+    self.init(
+      ErasedClosure(awaiting: call),
+      owner: owner,
+      at: Destination(isolation: call.isolation)
+    )
   }
 
   /// An async closure that runs on its owner.
@@ -101,10 +97,7 @@ extension Handler where Payload: Sendable {
     actor: Owner,
     awaiting call: @escaping @Sendable (isolated Owner, Payload) async throws -> Void
   ) {
-    let erased: AsyncClosure = {
-      if let owner = $1 as? Owner, let payload = $2 as? Payload { try await call(owner, payload) }
-    }
-    self.init(nil, orAwaiting: erased, owner: actor, at: Destination(owner: actor))
+    self.init(ErasedClosure(awaitingOnActor: call), owner: actor, at: Destination(owner: actor))
   }
 }
 
@@ -121,9 +114,3 @@ extension Handler<PostedNotification> {
     )
   }
 }
-
-/// An async closure of any type. It is given its caller's actor, and stays there, so that nothing runs
-/// between the last check and the user's code.
-typealias AsyncClosure =
-  @Sendable (isolated (any Actor)?, _ owner: AnyObject?, _ payload: any Sendable) async throws ->
-  Void

@@ -47,17 +47,12 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     fileprivate let shared: SharedHold
     private let owner: Owner
 
+    /// It takes over a lease that has begun.
     fileprivate init(on shared: SharedHold, of owner: Owner) {
       (self.shared, self.owner) = (shared, owner)
-      shared.leaseCount.add(1)
     }
 
-    deinit {
-      // A chore even on the main actor, where the caller may hold a lock.
-      if shared.leaseCount.add(-1) == 0, shared.isEndQueued.set(true) {
-        MainChores.add(owner.endSharedHold)
-      }
-    }
+    deinit { owner.endLease(on: shared) }
   }
 
   /// Set when there has been a shared hold.
@@ -140,11 +135,21 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     return true
   }
 
+  /// The common case of a lease, which allocates nothing. In any other it returns false, and does nothing.
+  @inline(__always)
+  func withLease(_ body: (AnyObject) throws -> Void) rethrows -> Bool {
+    guard flags & Self.heldFlag != 0, let shared = sharedHold else { return false }
+    shared.beginLease()
+    defer { endLease(on: shared) }
+    guard !shared.hold.isOnlyReference else { return false }
+    try withExtendedLifetime(shared.hold.object, body)
+    return true
+  }
+
   /// Ends the shared hold, unless someone has a lease on it. Call it on the main actor.
   @Sendable func endSharedHold() {
     guard hasSharedHold, let shared = sharedHold else { return }
-    shared.isEndQueued.set(false)
-    if shared.leaseCount.value == 0 { _ = withReference { $0.exchange(nil) } }
+    if shared.noteEndAttempt() { _ = withReference { $0.exchange(nil) } }
   }
 
   @inline(__always)
@@ -155,11 +160,21 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
 
   private var sharedHold: SharedHold? { withReference { $0.load() } }
 
+  @inline(__always)
+  private func endLease(on shared: SharedHold) {
+    if shared.endLease() { queueEndOfSharedHold() }
+  }
+
+  /// A chore even on the main actor, where the caller may hold a lock.
+  @inline(never)
+  private func queueEndOfSharedHold() { MainChores.add(endSharedHold) }
+
   @inline(never)
   private func stateOfBoundObject(needsLease: Bool) -> State {
     guard let shared = sharedHold ?? (needsLease ? makeSharedHold() : nil) else {
       return needsLease ? .gone : reference.object.map { .alive(.plain($0)) } ?? .gone
     }
+    shared.beginLease()
     let lease: Lease = .init(on: shared, of: self)
     return shared.hold.isOnlyReference ? .awaitingMainActor : .alive(.leased(lease))
   }
@@ -182,8 +197,19 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
 /// has let go. Or each call would keep a released owner alive for the next.
 final class SharedHold: Sendable {
   let hold: MainActorHold
-  let leaseCount: AtomicCounter = .init()
-  let isEndQueued: AtomicFlag = .init(false)
+  private let leaseCount: AtomicCounter = .init()
+  private let isEndQueued: AtomicFlag = .init(false)
 
   init(_ object: AnyObject) { hold = MainActorHold(object) }
+
+  func beginLease() { leaseCount.add(1) }
+
+  /// Returns whether the caller must ask the main actor to end the hold.
+  func endLease() -> Bool { leaseCount.add(-1) == 0 && isEndQueued.set(true) }
+
+  /// Returns whether the main actor may end the hold now. If not, the last lease asks again.
+  func noteEndAttempt() -> Bool {
+    isEndQueued.set(false)
+    return leaseCount.value == 0
+  }
 }

@@ -61,7 +61,17 @@ extension Registration {
         body
       )
     }
-    guard didCall == false, let hold = holdOwner(for: holder) else { return didCall == true }
+    guard didCall == false else { return didCall == true }
+    return try withBoundOwner(for: holder, body)
+  }
+
+  @inline(never)
+  private func withBoundOwner(
+    for holder: Owner.Holder,
+    _ body: (AnyObject) throws -> Void
+  ) rethrows -> Bool {
+    if try place.owner.ifSome({ try $0.withLease(body) }) == true { return true }
+    guard let hold = holdOwner(for: holder) else { return false }
     defer { _fixLifetime(hold) }
     try body(hold.object)
     return true

@@ -14,7 +14,6 @@ extension Registration {
   final class Extras {
     let destination: Destination
     let route: (any RegistrationRoute)?
-    let asyncClosure: AsyncClosure?
     let senderFilter: SenderFilter?
     let coding: TopicCoding?
     let filter: TopicFilter?
@@ -32,7 +31,6 @@ extension Registration {
     init(
       destination: Destination = .postingThread,
       route: (any RegistrationRoute)? = nil,
-      asyncClosure: AsyncClosure? = nil,
       senderFilter: SenderFilter? = nil,
       coding: TopicCoding? = nil,
       filter: TopicFilter? = nil,
@@ -41,7 +39,7 @@ extension Registration {
       succession: Succession? = nil,
       group: Registration? = nil
     ) {
-      (self.destination, self.route, self.asyncClosure) = (destination, route, asyncClosure)
+      (self.destination, self.route) = (destination, route)
       (self.senderFilter, self.coding, self.filter) = (senderFilter, coding, filter)
       (stickyOrder, self.turnstile) = (stickyType.map(StickyOrder.init), turnstile)
       (self.succession, self.group) = (succession, group)
@@ -80,6 +78,9 @@ extension Registration {
     /// It is a task of `.all`.
     static var wildcardTask: Traits { Traits(rawValue: 1_024) }
     static var sticky: Traits { Traits(rawValue: 2_048) }
+    /// One queued call may serve it and its like in the same lane.
+    static var batched: Traits { Traits(rawValue: 4_096) }
+    static var hasMailbox: Traits { Traits(rawValue: 8_192) }
 
     let rawValue: UInt16
   }

@@ -1,8 +1,8 @@
-/// One post's queued call of one handler or task.
+/// One post's queued call of a handler or task, and of the followers that come right behind it in its lane.
 ///
 /// Unchecked: the poster fills it in, and then it belongs to its lane, under that one's lock. Whoever
 /// takes it from there has its contents and its work.
-final class Call: FlaggedObject, @unchecked Sendable {
+final class Call: Link, @unchecked Sendable {
   enum State {
     /// Its lane has yet to decide, or it is a task behind earlier tasks.
     case new
@@ -33,11 +33,14 @@ final class Call: FlaggedObject, @unchecked Sendable {
   /// Nil unless it passes through a mailbox.
   let route: Route?
   let run: TaskRun?
-  /// A task is counted with its run.
+  /// A task is counted with its run, and has that one's work only to leave it.
   var work: WorkEntry?
-  private(set) var lane: Lane
+  let lane: Lane
+  /// They need nothing that the first doesn't. Only a queue's lane and a task list's own have them, since
+  /// no post looks into those, and no actor must be let go of between calls.
+  var followers: ShortList<Registration>?
   var contents: Contents
-  /// Other work that ends with it: that of the calls that it has replaced, or of its run.
+  /// Other work that ends with it: that of the calls that it has replaced, or of later runs.
   var inheritedWork: [WorkEntry] = []
   /// Whether something has been submitted to the lane's queue that stands for it.
   var hasBlock: Bool = false
@@ -61,18 +64,21 @@ final class Call: FlaggedObject, @unchecked Sendable {
   init(
     of registration: Registration,
     in lane: Lane,
+    work: consuming WorkEntry?,
     _ contents: consuming Contents,
-    _ context: CallContext,
+    _ context: consuming CallContext,
     _ sticky: StickyTicket?,
-    route: Route? = nil,
-    work: WorkEntry? = nil,
-    run: TaskRun? = nil
+    route: consuming Route? = nil,
+    run: consuming TaskRun? = nil
   ) {
-    (self.registration, self.lane, self.context, self.sticky) = (
-      registration, lane, context, sticky
-    )
-    (self.route, self.work, self.run) = (route, work, run)
+    self.registration = registration
+    self.lane = lane
+    self.work = work
     self.contents = contents
+    self.context = context
+    self.sticky = sticky
+    self.route = route
+    self.run = run
     super.init()
   }
 
@@ -92,10 +98,14 @@ final class Call: FlaggedObject, @unchecked Sendable {
   var mailbox: Mailbox? { route?.mailbox }
 
   /// An async call needs none just to be skipped.
-  var needsTask: Bool { registration.traits.contains(.async) && !registration.hasEnded }
+  var needsTask: Bool { registration.traits.contains(.async) && !isOnlyToBeSkipped }
+
+  var isOnlyToBeSkipped: Bool {
+    registration.hasEnded && followers?.elements.allSatisfy(\.hasEnded) != false
+  }
 
   /// The entry that stands for it in the waits.
-  var countedWork: WorkEntry? { work ?? run?.work }
+  var countedWork: WorkEntry? { run?.work ?? work }
 
   /// Its own entry, and those of the calls that it has replaced.
   var awaitedWork: [WorkEntry] {
@@ -119,22 +129,61 @@ final class Call: FlaggedObject, @unchecked Sendable {
   /// Notes that its task is no longer on the lane's actor.
   func markLeftLane() { _ = insertFlags(Self.leftLaneFlag) }
 
-  /// Before it is queued.
-  func redirect(to lane: Lane) { self.lane = lane }
+  var mayHaveFollowers: Bool { registration.traits.contains(.batched) }
+
+  /// Before it is queued: makes the same post's next call its follower, and returns true, if that is like it.
+  @inline(__always)
+  func take(_ next: Registration) -> Bool {
+    next.traits.contains(.batched) && mayHaveFollowers
+      && next.payloadType == registration.payloadType
+      && next.withRoute { $0.lane === lane } == true && add(next)
+  }
+
+  /// False if it has no room.
+  @discardableResult
+  func add(_ follower: Registration) -> Bool {
+    let list: ShortList<Registration> = followers ?? ShortList()
+    guard !list.isFull else { return false }
+    list.append(follower)
+    if list.count == 1 { followers = list }
+    return true
+  }
+
+  /// The same post's call of a task, in the same run.
+  func copy(
+    for task: Registration,
+    in lane: Lane,
+    _ contents: Contents,
+    _ sticky: StickyTicket?
+  ) -> Call {
+    Call(of: task, in: lane, work: nil, contents, context, sticky, run: run)
+  }
 
   /// Gives the next task its turn. Call it where the call ran, so that no later call gets in between.
   func passTurn() {
-    if let run { inheritedWork = run.passTurn() }
+    run?.passTurn { ended in
+      if work == nil { work = ended } else { inheritedWork.append(ended) }
+    }
   }
 
   /// Lets those go on who wait for it.
   func finish() {
-    if let tether = tether.take() { asCurrent { tether.release(afterCall: state == .started) } }
+    if tether != nil { releaseTether() }
     let old: UInt64 = insertFlags(Self.finishedFlag)
     assert(old & Self.finishedFlag == 0, "A call finished twice.")
     if needsMainQueue { lane.asyncCount.add(-1) }
     work?.leave()
-    for work in inheritedWork { work.leave() }
+    if !inheritedWork.isEmpty { leaveInheritedWork() }
+  }
+
+  @inline(never)
+  private func leaveInheritedWork() { for work in inheritedWork { work.leave() } }
+
+  @inline(never)
+  private func releaseTether() {
+    let old: Tether? = tether
+    tether = nil
+    asCurrent { old?.release(afterCall: state == .started) }
   }
 
   /// All that follows a synchronous call, or the dropping of any.

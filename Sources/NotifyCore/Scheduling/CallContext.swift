@@ -1,7 +1,7 @@
 /// What the queued calls of one post know of it. It holds nothing of the user's.
 final class CallContext: Sendable {
   /// Posts of which each was made by a queued call of the one before.
-  private final class Chain: Sendable {
+  private final class Series: Sendable {
     let isReported: AtomicFlag = .init(false)
   }
 
@@ -15,7 +15,8 @@ final class CallContext: Sendable {
   let stickyVersion: Int64
   let priority: Urgency
   let isFromMainActor: Bool
-  private let chain: Chain?
+  let isAwaited: Bool
+  private let chain: Series?
   private let chainLength: Int
 
   init(
@@ -24,13 +25,14 @@ final class CallContext: Sendable {
     stickyVersion: Int64,
     in scheduler: Scheduler,
     priority: Urgency,
-    isFromMainActor: Bool
+    isFromMainActor: Bool,
+    isAwaited: Bool
   ) {
     let parent: CallContext? = Call.current?.context
     (self.scheduler, self.key, self.sender) = (ObjectIdentifier(scheduler), key, sender)
     (self.priority, self.isFromMainActor) = (priority, isFromMainActor)
-    self.stickyVersion = stickyVersion
-    chain = parent.map { $0.chain ?? Chain() }
+    (self.stickyVersion, self.isAwaited) = (stickyVersion, isAwaited)
+    chain = parent.map { $0.chain ?? Series() }
     chainLength = (parent?.chainLength ?? 0) + 1
   }
 

@@ -1,6 +1,16 @@
 // How a lane's calls are started: by a block on its queue, or by a task.
 
 extension Lane {
+  /// What a task knows of its next call.
+  fileprivate enum Turn: Equatable {
+    /// One is due, and so many have finished that could be cancelled.
+    case next(finishedCount: Int)
+    /// None was due when it last looked.
+    case unknown
+    /// It no longer drains the line.
+    case handedOver
+  }
+
   /// After so many, a task makes way for its executor's other work.
   private static var callsPerTask: Int { 128 }
 
@@ -43,20 +53,24 @@ extension Lane {
     at priority: Urgency,
     _ canceller: TaskCanceller
   ) async {
-    guard update({ $0.beginDraining(through: due) }) else { return }
+    var turn: Turn = update {
+      $0.beginDraining(through: due) ? $0.nextTurn(at: priority) : .handedOver
+    }
     for _ in 0..<Self.callsPerTask {
+      if turn == .unknown {
+        turn = update { line in
+          let turn: Turn = line.nextTurn(at: priority)
+          guard turn == .unknown else { return turn }
+          line.endDraining()
+          return .handedOver
+        }
+      }
+      guard case .next(let finishedCount) = turn else { return }
       // A handler can cancel its own task, which must not reach the next call.
-      guard !Task.isCancelled, !canceller.isCancelled,
-        let finishedCount = update({ line in
-          line.firstDue().flatMap { $0.context.priority <= priority ? line.finishedCount : nil }
-        })
-      else { break }
-      let (call, isDraining): (Call?, Bool) = await runNext(
-        on: actor,
-        heldSince: finishedCount,
-        at: priority,
-        canceller
-      )
+      guard !Task.isCancelled, !canceller.isCancelled else { break }
+      let call: Call?
+      (call, turn) = await runNext(on: actor, heldSince: finishedCount, at: priority, canceller)
+      let isDraining: Bool = turn != .handedOver
       // Now that the actor has been let go of, so that a flush finds it free. The main actor's task stays there.
       let handsOver: Bool = isDraining && call?.mayFreeOnFinishing == true
       if !isMain, call?.tether != nil { call?.markLeftLane() }
@@ -68,14 +82,14 @@ extension Lane {
     update { $0.endDraining() }
   }
 
-  /// Runs the first call, if it is for this task. Also returns whether this task still drains the line.
+  /// Runs the first call, if it is for this task.
   private func runNext(
     on actor: isolated (any Actor)?,
     heldSince finishedCount: Int,
     at priority: Urgency,
     _ canceller: TaskCanceller
-  ) async -> (Call?, Bool) {
-    var (isAsync, isHandedOver): (Bool, Bool) = (false, false)
+  ) async -> (Call?, Turn) {
+    var (isAsync, turn): (Bool, Turn) = (false, .unknown)
     let started: Call? = update { line in
       // If a call has finished meanwhile, this task's hold may be all that keeps the actor.
       guard line.finishedCount == finishedCount, let call = line.firstDue(),
@@ -83,22 +97,32 @@ extension Lane {
       else { return nil }
       isAsync = call.needsTask
       if isAsync || call.run != nil { call.canceller = canceller }
+      line.start(call)
       // Whoever takes over must get onto the actor, and so comes after the handler has started.
-      isHandedOver = isAsync && actor != nil
-      if isHandedOver { line.endDraining() }
-      return line.start(call)
+      turn = isAsync && actor != nil ? .handedOver : line.nextTurn(at: priority)
+      if turn == .handedOver { line.endDraining() }
+      return call
     }
-    guard let call = started else { return (nil, true) }
+    guard let call = started else { return (nil, turn) }
     if isAsync { await call.run(on: actor) } else { call.runHere() }
-    guard isAsync || call.run != nil else { return (call, true) }
-    defer {
-      // Only now, since a replacement may read the payload of the call that is running.
-      if isAsync { call.releaseContents() }
-      call.passTurn()
-    }
-    return update { line in
+    guard isAsync || call.run != nil else { return (call, turn) }
+    update { line in
       line.noteFinish(of: call)
-      return (call, !isHandedOver || line.beginDraining(through: nil))
+      if turn != .handedOver || line.beginDraining(through: nil) {
+        turn = line.nextTurn(at: priority)
+      }
     }
+    // Only now, since a replacement may read the payload of the call that is running.
+    if isAsync { call.releaseContents() }
+    call.passTurn()
+    return (call, turn)
+  }
+}
+
+extension Line {
+  @inline(__always)
+  fileprivate mutating func nextTurn(at priority: Urgency) -> Lane.Turn {
+    guard let first = priorityOfFirstDue(), first <= priority else { return .unknown }
+    return .next(finishedCount: finishedCount)
   }
 }

@@ -36,7 +36,7 @@ final class Lane: Sendable {
   let earlyCount: AtomicCounter = .init()
   /// On the main lane, the async calls that have not finished.
   let asyncCount: AtomicCounter = .init()
-  private let inbox: Inbox<Line.Message> = .init()
+  private let inbox: Inbox<Link> = .init()
   private let line: Locked<Line> = .init(Line())
 
   init(on executor: Executor, _ timers: Timers) {
@@ -60,6 +60,14 @@ final class Lane: Sendable {
     }
   }
 
+  /// Whether a post's consecutive calls may go as one.
+  var takesFollowers: Bool {
+    switch executor {
+    case .dispatch, .operations, .tasks: true
+    case .main, .actor: false
+    }
+  }
+
   /// Whether a new call should have a block. A tool that never runs its main queue would collect them.
   var takesBlocks: Bool {
     switch executor {
@@ -72,7 +80,8 @@ final class Lane: Sendable {
   /// Queues `call`, and returns whether that made a backlog. If it came with a block, the caller submits
   /// that, or the block of a later call.
   func add(_ call: Call) -> Bool {
-    let isNewBacklog: Bool = backlog.add()
+    // A list's tasks behind an earlier one don't count.
+    let isNewBacklog: Bool = backlog.add(call.run == nil ? 1 + (call.followers?.count ?? 0) : 1)
     if call.needsMainQueue { asyncCount.add(1) }
     if let route = call.route, let mailbox = route.mailbox,
       route.buffering.waitingCallLimit != nil || (mailbox.isAsync && takesBlocks)
@@ -87,9 +96,9 @@ final class Lane: Sendable {
       if call.hasBlock, isOperationQueue { submit(call) }
       for call in dropped { call.conclude() }
     } else if call.hasBlock, call.run == nil {
-      _ = inbox.push(.call(call))
+      _ = inbox.push(call)
     } else {
-      send(.call(call), call)
+      send(call, call)
     }
     return isNewBacklog
   }
@@ -98,8 +107,8 @@ final class Lane: Sendable {
   func reservePlace(for call: Call) {
     if case .tasks = executor { return }
     call.hasBlock = takesBlocks
-    guard call.hasBlock else { return send(.reservation(call), call) }
-    _ = inbox.push(.reservation(call))
+    guard call.hasBlock else { return send(Line.Reservation(call), call) }
+    _ = inbox.push(Line.Reservation(call))
     submit(call)
   }
 
@@ -107,8 +116,10 @@ final class Lane: Sendable {
   func submit(_ call: Call?) {
     switch executor {
     case .main(let queue), .dispatch(let queue):
-      if let call, call.needsTask { return startTask(call.context.priority, through: call) }
-      queue.async { self.drain(through: call) }
+      guard let call else { return queue.async { self.drain(through: nil) } }
+      guard !call.needsTask else { return startTask(call.context.priority, through: call) }
+      // With one capture, the closure needs no allocation.
+      queue.async { call.lane.drain(through: call) }
     case .operations(let queue):
       let hasStarted: Locked<Bool> = .init(false)
       let operation: BlockOperation = .init {
@@ -172,14 +183,16 @@ final class Lane: Sendable {
 
   /// Takes calls from the line or looks at it, after moving in what the inbox has.
   @discardableResult
+  @inline(__always)
   func update<Result>(thenResting rests: Bool = true, _ body: (inout Line) -> Result) -> Result {
     var wake: Wake?
     let result: Result = line.withLock { line in
       line.receive(from: inbox)
-      defer { if rests { wake = rest(&line) } }
-      return body(&line)
+      let result: Result = body(&line)
+      if rests, !line.isDraining { wake = rest(&line) }
+      return result
     }
-    perform(wake)
+    if wake != nil { perform(wake) }
     return result
   }
 
@@ -205,8 +218,12 @@ final class Lane: Sendable {
   }
 
   /// Leaves a message without waiting for the lock.
-  private func send(_ message: Line.Message, _ call: Call) {
-    guard inbox.push(message) else { return }
+  @inline(__always)
+  private func send(_ message: Link, _ call: Call) {
+    if inbox.push(message) { wakeIdle(for: call) }
+  }
+
+  private func wakeIdle(for call: Call) {
     let found: Wake?? = line.withLockIfFree { line in
       line.receive(from: inbox)
       return rest(&line)

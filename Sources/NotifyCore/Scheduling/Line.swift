@@ -2,11 +2,8 @@
 ///
 /// It is used under its lane's lock, and so runs none of the user's code.
 struct Line {
-  enum Message {
-    /// A task takes its post's place, ahead of its turn in its list.
-    case reservation(Call)
-    case call(Call)
-  }
+  /// In the inbox, it has a task take its post's place, ahead of its turn in its list.
+  typealias Reservation = Box<Call>
 
   private(set) var lastPlace: UInt64 = 0
   private var lastPlaceFromMainActor: UInt64 = 0
@@ -23,24 +20,17 @@ struct Line {
   var timetable: Timetable = .init()
   /// Calls for whoever has dropped them to conclude, after unlocking.
   var dropped: [Call] = []
-  private var calls: LazyHeap<Call> = .init { $0.state == .inLine }
+  private var calls: CallQueue = .init()
   /// Calls in line that a blocking flush has passed.
   private var passed: [Call] = []
-  private var arrivals: Deque<Message> = .init()
   /// Made when a main-actor post first asks, and kept until the line is empty.
   private var index: RecipientIndex?
 
-  var waitingCalls: [Call] { passed.filter { $0.state == .inLine } + calls.members.map(\.element) }
+  var waitingCalls: [Call] { passed.filter { $0.state == .inLine } + calls.members }
 
-  mutating func receive(from inbox: borrowing Inbox<Message>) {
-    guard !inbox.isEmpty else { return }
-    arrivals.append(from: inbox)
-    while let message = arrivals.popFirst() {
-      switch message {
-      case .reservation(let call): givePlace(to: call)
-      case .call(let call): add(call, through: call.mailbox)
-      }
-    }
+  @inline(__always)
+  mutating func receive(from inbox: borrowing Inbox<Link>) {
+    if !inbox.isEmpty { receive(inbox.takeAll()) }
   }
 
   mutating func add(_ call: Call, through mailbox: Mailbox?) {
@@ -50,12 +40,14 @@ struct Line {
 
   mutating func add(_ call: Call) {
     call.move(to: .inLine)
-    calls.insert(call, at: call.place)
+    calls.insert(call)
     index?.add(call)
   }
 
   mutating func drop(_ call: Call) {
+    let wasInLine: Bool = call.state == .inLine
     call.move(to: .dropped)
+    if wasInLine { calls.noteExit(of: call) }
     index?.prune(around: call)
     call.lane.backlog.remove()
     dropped.append(call)
@@ -78,7 +70,7 @@ struct Line {
 
   /// The first call, whether or not the queue has come to it.
   mutating func first() -> Call? {
-    guard let first = calls.first()?.element else {
+    guard let first = calls.first() else {
       index = nil
       return nil
     }
@@ -86,8 +78,18 @@ struct Line {
   }
 
   /// The first call, unless it must wait for its block.
+  @inline(__always)
   mutating func firstDue() -> Call? {
-    first().flatMap { !$0.hasBlock || $0.place <= dueThrough ? $0 : nil }
+    guard let first = first(), !first.hasBlock || first.place <= dueThrough else { return nil }
+    return first
+  }
+
+  /// The priority of the same, which is not retained.
+  @inline(__always)
+  mutating func priorityOfFirstDue() -> Urgency? {
+    calls.withFirst { [dueThrough] in
+      !$0.hasBlock || $0.place <= dueThrough ? $0.context.priority : nil
+    }
   }
 
   /// Notes that the block of `call` has started. Returns whether the caller is to drain the line.
@@ -110,9 +112,11 @@ struct Line {
     return start(call)
   }
 
+  @discardableResult
   mutating func start(_ call: Call) -> Call {
     call.move(to: .started)
-    if !call.registration.hasEnded { startedThrough = max(startedThrough, call.place) }
+    calls.noteExit(of: call)
+    if !call.isOnlyToBeSkipped { startedThrough = max(startedThrough, call.place) }
     index?.prune(around: call)
     call.lane.backlog.remove()
     call.mailbox?.noteStart(of: call, in: &self)
@@ -129,11 +133,11 @@ struct Line {
   mutating func passFirst() {
     guard let first = first() else { return }
     passed.append(first)
-    calls.removeFirst()
+    calls.removeFirst(first)
   }
 
   mutating func restorePassed() {
-    for call in passed where call.state == .inLine { calls.insert(call, at: call.place) }
+    for call in passed where call.state == .inLine { calls.insert(call) }
     passed = []
     index = nil
   }
@@ -143,8 +147,18 @@ struct Line {
 
   mutating func first(for recipient: Recipient, through horizon: UInt64) -> Call? {
     guard first() != nil else { return nil }
-    if index == nil { index = RecipientIndex(calls.members.map(\.element)) }
+    if index == nil { index = RecipientIndex(calls.members) }
     return index?.first(for: recipient, through: horizon)
+  }
+
+  private mutating func receive(_ arrivals: consuming Chain<Link>) {
+    arrivals.forEach { arrival in
+      if let call = arrival as? Call {
+        add(call, through: call.mailbox)
+      } else if let reservation = arrival as? Reservation {
+        givePlace(to: reservation.value)
+      }
+    }
   }
 
   private mutating func givePlace(to call: Call) {

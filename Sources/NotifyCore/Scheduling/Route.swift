@@ -43,8 +43,7 @@ final class Route: RegistrationRoute {
     )
   }
 
-  /// Whether a call may be held back or replaced, and so needs more than a place in line.
-  var mayHoldBack: Bool { mailbox.map { $0.isAsync || buffering.waitingCallLimit != nil } ?? false }
+  var mailboxID: ObjectIdentifier? { ifSome(mailbox, keptBy: self) { ObjectIdentifier($0) } }
 
   var hasCalls: Bool {
     lane.update(thenResting: false) { _ in mailbox?.isEmpty == false }
@@ -94,6 +93,19 @@ extension Registration {
 
   var task: TaskSettings? { place.links.ifSome { $0.task as? TaskSettings } ?? nil }
 
+  /// What `body` makes of its route, which is not retained.
+  @inline(__always)
+  func withRoute<Result>(_ body: (Route) -> Result) -> Result? {
+    storedExtras.ifSome { ifSome($0.route, as: Route.self, keptBy: $0, body) } ?? nil
+  }
+
+  /// What `body` makes of a task's settings, which are not retained.
+  @discardableResult
+  @inline(__always)
+  func withTask<Result>(_ body: (TaskSettings) -> Result) -> Result? {
+    place.links.ifSome { ifSome($0.task, as: TaskSettings.self, keptBy: $0, body) } ?? nil
+  }
+
   /// Gives an error to whoever waits for the post, or else to diagnostics.
   func fail(
     with error: any Error,
@@ -126,7 +138,9 @@ struct Backlog: ~Copyable {
   var count: Int64 { waiting.value }
 
   /// Returns true at the threshold, and then not again until nothing has been waiting.
-  func add() -> Bool { waiting.add(1) >= backlogThreshold && isReported.set(true) }
+  func add(_ count: Int = 1) -> Bool {
+    waiting.add(Int64(count)) >= backlogThreshold && isReported.set(true)
+  }
 
   func remove() {
     if waiting.add(-1) == 0 { isReported.set(false) }

@@ -19,6 +19,8 @@ final class Scheduler: Sendable {
     mainLane = Lane(on: .main(.main), timers)
   }
 
+  var propagatesTaskLocals: Bool { !propagated.isEmpty }
+
   /// The propagated task-locals, with the caller's values.
   var currentTaskLocals: [any TaskLocalValue] {
     propagated.isEmpty ? [] : propagated.load()?.locals.map(\.current) ?? []

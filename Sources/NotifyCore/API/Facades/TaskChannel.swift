@@ -138,17 +138,23 @@ extension Registration {
   fileprivate func runInCallersTask(_ payload: any Sendable) async -> Outcome {
     let timeout: TaskCanceller = .init()
     @Sendable func run(on actor: isolated (any Actor)?) async -> Outcome {
-      Task.isCancelled
-        ? .skipped : await call(boxed: payload, nil, on: actor, cancel: timeout.cancel)
+      guard !Task.isCancelled else { return .skipped }
+      guard traits.contains(.async) else { return call(boxed: payload, nil) }
+      return await call(awaiting: payload, nil, on: actor) { timeout.cancel() }
     }
     guard task?.timeLimit != nil else { return await run(on: task?.lane.actor) }
     // In a task of its own, so that cancelling it cancels nothing else.
-    let child: Task<Outcome, Never> = .init { await run(on: task?.lane.actor) }
+    let outcome: Locked<Outcome> = .init(.skipped)
+    let child: Task<Void, Never> = .init {
+      let result: Outcome = await run(on: task?.lane.actor)
+      outcome.withLock { $0 = result }
+    }
     timeout.attach(child)
-    return await withTaskCancellationHandler {
+    await withTaskCancellationHandler {
       await child.value
     } onCancel: {
       child.cancel()
     }
+    return outcome.withLock { $0 }
   }
 }

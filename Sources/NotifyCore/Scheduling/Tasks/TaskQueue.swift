@@ -1,19 +1,16 @@
-import Foundation
-
 /// The runs of one task list, each of which starts when the one before it has finished.
 final class TaskQueue: Sendable {
   let key: TopicKey
   /// For the list's nonisolated tasks.
   let lane: Lane
   let runs: Baton<TaskRun> = .init(isHeld: false)
-  /// Taken by the baton's holder, and by a flush inside a task, which looks at the waiting runs.
-  private let turnChange: NSLock = .init()
+  /// The task whose turn it is. The baton's holder also takes this lock to start a run, so that a flush inside a
+  /// task can look at the waiting ones.
+  private let turn: Locked<Call?> = .init(nil)
   /// The runs that have not started.
   let backlog: Backlog = .init()
   /// A run is cancelled if this has changed since its post.
   let cancellationCount: AtomicCounter = .init()
-  /// The task whose turn it is.
-  let current: AtomicReference<Call> = .init()
   /// The thread that holds the baton for a task inside a post.
   private let inlineThread: AtomicCounter = .init()
 
@@ -22,7 +19,9 @@ final class TaskQueue: Sendable {
   /// Whether a new post's tasks must wait their turn.
   var isHeldElsewhere: Bool { runs.isHeld && inlineThread.value != ThreadContext.current.id }
 
-  var waitingRuns: [TaskRun] { turnChange.withLock { runs.waiting } }
+  var waitingRuns: [TaskRun] { turn.withLock { _ in runs.waiting } }
+
+  var current: Call? { turn.withLock { $0 } }
 
   /// Has other threads' posts wait their turn while `body` runs. False if it is the caller that must.
   func hold(_ body: () -> Void) -> Bool {
@@ -43,15 +42,25 @@ final class TaskQueue: Sendable {
 
   /// For the holder of the baton.
   func startNextRun() -> TaskRun? {
-    guard let run = turnChange.withLock({ runs.next() }) else { return nil }
-    backlog.remove()
+    var last: Call?
+    let run: TaskRun? = turn.withLock { current in
+      swap(&last, &current)
+      return runs.next()
+    }
+    if run != nil { backlog.remove() }
     return run
+  }
+
+  func give(turnTo call: Call) {
+    var last: Call? = call
+    turn.withLock { swap(&last, &$0) }
+    _ = call.lane.add(call)
   }
 
   /// Cancels the running task, and has the waiting ones skipped.
   func cancelAll() {
     cancellationCount.add(1)
-    if let call = current.load(), call.run?.isCancelled == true { call.lane.cancel(call) }
+    if let call = current, call.run?.isCancelled == true { call.lane.cancel(call) }
   }
 }
 

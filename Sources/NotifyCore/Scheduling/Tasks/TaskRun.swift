@@ -3,39 +3,41 @@
 /// Each is a call like a handler's, and takes its post's place in its own lane at once. It joins the line
 /// there when the task before it has finished.
 ///
-/// Unchecked: `unplaced` is the poster's, and `replacement` belongs to the task whose turn it is.
-final class TaskRun: @unchecked Sendable {
-  private enum Step {
-    case task(Call)
-    case end
-  }
+/// As a baton it has its tasks, and then any other link for its end. The queue holds that until it is this run's
+/// turn.
+///
+/// Unchecked: `unplaced` is the poster's, and `replacement` and `rest` belong to the task whose turn it is.
+final class TaskRun: Baton<Link>, @unchecked Sendable {
+  private static var failedFlag: UInt64 { 1 }
 
   let work: WorkEntry
   let queue: TaskQueue
   private let cancellationCount: Int64
-  private let hasFailed: AtomicFlag = .init(false)
-  /// The queue holds the baton until it is this run's turn.
-  private let steps: Baton<Step> = .init(isHeld: true)
   /// Synchronous nonisolated tasks. Ahead of one on the main actor they run there too, so that it keeps
   /// its priority among the observers.
   private var unplaced: [Call] = []
+  // These two come before its next step.
   private var replacement: Call?
+  private var rest: Call?
 
   init(in queue: TaskQueue, _ work: WorkEntry) {
     (self.queue, self.work, cancellationCount) = (queue, work, queue.cancellationCount.value)
+    super.init(isHeld: true)
   }
+
+  var hasReplacement: Bool { replacement != nil }
 
   var isCancelled: Bool { queue.cancellationCount.value != cancellationCount }
 
-  var isStopped: Bool { hasFailed.value || isCancelled }
+  var isStopped: Bool { flags & Self.failedFlag != 0 || isCancelled }
 
   /// Whether it has had its turn, and all its tasks so far have finished.
-  var waitsForItsPost: Bool { !steps.isHeld }
+  var waitsForItsPost: Bool { !isHeld }
 
   /// Takes its turn in the queue, before any later post can. Returns whether that made a backlog.
-  func begin() -> Bool {
+  func begin(on thread: ThreadContext) -> Bool {
     let isNewBacklog: Bool = queue.backlog.add()
-    ThreadContext.current.beginTurn(self)
+    thread.beginTurn(self)
     if queue.runs.add(self) { queue.startNextRun()?.proceed() }
     return isNewBacklog
   }
@@ -51,74 +53,78 @@ final class TaskRun: @unchecked Sendable {
   func seal() {
     ThreadContext.current.endTurn(self)
     placeWaitingTasks()
-    if steps.add(.end) { proceed() }
+    if add(Link()) { proceed() }
   }
 
   /// Lets every task that the post has reached so far run. Only the poster may call it.
   func placeWaitingTasks() { placeWaitingTasks(in: queue.lane) }
 
   /// Has the later tasks skipped.
-  func stop() { hasFailed.set(true) }
+  func stop() { _ = insertFlags(Self.failedFlag) }
 
   /// If a skipped task has a newer version, gives that the same turn.
-  func repeatIfReplaced(_ call: Call) {
-    guard let event = call.contents.event, let center = call.contents.center,
-      let (task, payload) = call.registration.successor(
-        taking: call.contents.payload,
-        or: event,
-        reporter: center
-      ),
+  func repeatIfReplaced(_ skipped: Registration, of call: Call, _ contents: Call.Contents) {
+    let payload: any Sendable = contents.payload
+    // A call has the post's event only if its payload doesn't say it all.
+    let event: NotifyEvent =
+      contents.extras?.value.event?.value ?? payload as? NotifyEvent
+      ?? NotifyEvent(call.context.key, payload: payload, sender: nil)
+    guard let center = contents.center,
+      let (task, payload) = skipped.successor(taking: payload, or: event, reporter: center),
       let lane = task.task?.lane
     else { return }
-    var contents: Call.Contents = call.contents
-    contents.payload = payload
+    var extras: Call.Contents.Extras = contents.extras?.value ?? .init()
+    extras.event = Box(event)
     let sticky: StickyTicket? =
       task.whileInUse { task.extras?.stickyOrder?.ticket(for: call.context.stickyVersion) } ?? nil
-    replacement = Call(of: task, in: lane, contents, call.context, sticky, run: self)
+    replacement = call.copy(
+      for: task,
+      in: lane,
+      .init(payload: payload, center: center, extras: Box(extras)),
+      sticky
+    )
     if lane === call.lane { replacement?.place = call.place }
   }
 
-  /// Ends a task's turn. Returns the work of the runs that have ended with it, for the caller to leave.
-  func passTurn() -> [WorkEntry] {
-    guard let replacement = replacement.take() else { return advance() }
-    give(turnTo: replacement)
-    return []
+  /// Has the followers of the task whose turn it is go on as a call of their own.
+  func resume(with followers: Call) { rest = followers }
+
+  /// Ends a task's turn. It passes on the work of the runs that have ended with it, for the caller to leave.
+  @inline(__always)
+  func passTurn(_ didEnd: (WorkEntry) -> Void) {
+    guard replacement != nil || rest != nil else { return advance(didEnd) }
+    if let call = replacement.take() ?? rest.take() { queue.give(turnTo: call) }
+  }
+
+  func proceed() {
+    var ended: [WorkEntry] = []
+    advance { ended.append($0) }
+    for work in ended { work.leave() }
   }
 
   private func placeWaitingTasks(in lane: Lane) {
+    guard !unplaced.isEmpty else { return }
     for call in unplaced {
-      call.redirect(to: lane)
-      place(call)
+      place(
+        lane === call.lane
+          ? call : call.copy(for: call.registration, in: lane, call.takeContents(), call.sticky)
+      )
     }
     unplaced = []
   }
 
   private func place(_ call: Call) {
     call.lane.reservePlace(for: call)
-    if steps.add(.task(call)) { proceed() }
-  }
-
-  func proceed() {
-    for work in advance() { work.leave() }
+    if add(call) { proceed() }
   }
 
   /// For the holder of the baton. A loop, because a long line of runs may end at once.
-  private func advance() -> [WorkEntry] {
-    var (next, ended): (TaskRun?, [WorkEntry]) = (self, [])
-    while let run = next, let step = run.steps.next() {
-      if case .task(let call) = step {
-        give(turnTo: call)
-        break
-      }
-      _ = queue.current.exchange(nil)
-      ended.append(run.work)
+  private func advance(_ didEnd: (WorkEntry) -> Void) {
+    var next: TaskRun? = self
+    while let run = next, let step = run.next() {
+      if let call = step as? Call { return queue.give(turnTo: call) }
+      didEnd(run.work)
       next = queue.startNextRun()
     }
-    return ended
-  }
-
-  private func give(turnTo call: Call) {
-    _ = queue.current.exchange(call)
-    _ = call.lane.add(call)
   }
 }

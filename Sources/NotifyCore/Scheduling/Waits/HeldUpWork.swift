@@ -65,7 +65,7 @@ struct HeldUpWork {
       return calls.filter { $0.run != nil }
     }
     for task in stalledTasks {
-      if let run = task.run, run.queue.current.load() === task { add(run) }
+      if let run = task.run, run.queue.current === task { add(run) }
     }
   }
 

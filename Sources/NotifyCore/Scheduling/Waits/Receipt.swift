@@ -15,7 +15,7 @@ final class Receipt: @unchecked Sendable {
   private weak var caller: Call?
   private let handled: AtomicCounter = .init()
   /// Idle once the poster has stopped waiting.
-  private let failures: Inbox<Failure> = .init(isBusy: true)
+  private let failures: Inbox<Box<Failure>> = .init(isBusy: true)
 
   /// `caller` is the async call that the poster is part of.
   init(caller: Call?) {
@@ -56,7 +56,7 @@ final class Receipt: @unchecked Sendable {
   func takeErrors(isAbandoned: Bool) -> [any Error] {
     if let waiter, isAbandoned { WaitGraph.shared.remove(waiter, waitingFor: nil, self) }
     var taken: [Failure] = []
-    while !failures.becomeIdleIfEmpty() { taken += failures.takeAll().reversed() }
+    while !failures.becomeIdleIfEmpty() { failures.takeAll().forEach { taken.append($0.value) } }
     if isAbandoned { for failure in taken { failure.report() } }
     return taken.map(\.error)
   }
@@ -70,6 +70,6 @@ final class Receipt: @unchecked Sendable {
     guard !receipts.isEmpty else { return report() }
     let isReported: AtomicFlag = .init(false)
     let failure: Failure = .init(error: error) { if isReported.set(true) { report() } }
-    if receipts.count(where: { $0.failures.pushIfBusy(failure) }) == 0 { report() }
+    if receipts.count(where: { $0.failures.pushIfBusy(Box(failure)) }) == 0 { report() }
   }
 }
