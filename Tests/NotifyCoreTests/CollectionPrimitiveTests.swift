@@ -269,9 +269,9 @@ import Testing
   }
 
   @Test func batonHasOneHolderAndSkipsNobody() async {
-    let (baton, turns) = (Baton<Box<Int>>(isHeld: false), Log<Int>())
+    let (baton, turns) = (Baton<Box<Int>>(), Log<Int>())
     await race(3) { thread in
-      for value in stride(from: thread, to: 6000, by: 3) where baton.add(Box(value)) {
+      for value in stride(from: thread, to: 6000, by: 3) where baton.push(Box(value)) {
         while let next = baton.next() { turns.add(next.value) }
       }
     }
@@ -280,6 +280,6 @@ import Testing
         turns.values.filter { $0 % 3 == thread } == Array(stride(from: thread, to: 6000, by: 3))
       )
     }
-    #expect(!baton.isHeld)
+    #expect(!baton.isBusy)
   }
 }

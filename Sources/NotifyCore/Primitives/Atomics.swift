@@ -89,11 +89,14 @@ class FlaggedObject: @unchecked Sendable {
     }
   }
 
-  /// For a flag that one thread at a time changes.
-  final func toggleFlag(_ flag: UInt64) {
-    _ = word.add(flags & flag == 0 ? flag : 0 &- flag)
+  /// Wraps around.
+  final func addToFlags(_ amount: UInt64) {
+    _ = word.add(amount)
     _fixLifetime(self)
   }
+
+  /// For a flag that one thread at a time changes.
+  final func toggleFlag(_ flag: UInt64) { addToFlags(flags & flag == 0 ? flag : 0 &- flag) }
 
   final var word: AtomicWord {
     @inline(__always) get { AtomicWord(firstPropertyOf: self) }

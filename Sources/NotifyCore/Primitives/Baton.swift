@@ -1,31 +1,25 @@
 /// A queue whose elements have their turn one after another, with no lock and no thread of its own:
-/// whoever ends one turn begins the next.
+/// whoever ends one turn begins the next. It is held while it is busy, and whoever makes it so has it.
 ///
-/// It is a base class, to save its user an allocation. Unchecked: `taken` belongs to whoever holds the baton.
-class Baton<Element: Link>: Link, @unchecked Sendable {
-  private final let inbox: Inbox<Element>
+/// Unchecked: `taken` belongs to whoever holds the baton.
+class Baton<Element: Link>: Inbox<Element>, @unchecked Sendable {
   @exclusivity(unchecked) private final var taken: Chain<Element> = .init()
 
-  init(isHeld: Bool) { inbox = Inbox(isBusy: isHeld) }
-
-  final var isHeld: Bool { inbox.isBusy }
-
   /// The elements that wait for their turn. The caller makes sure that `next` doesn't run meanwhile.
-  final var waiting: [Element] { taken.elements + inbox.peekAll() }
+  final var waiting: [Element] { taken.elements + peekAll() }
 
-  /// Takes a turn with no element, which ends with `next`.
-  final func takeIfFree() -> Bool { inbox.becomeBusy() }
-
-  /// Returns whether the caller now holds the baton, and so must go on with `next`.
+  /// For the holder, who keeps the baton.
   @inline(__always)
-  final func add(_ element: consuming Element) -> Bool { inbox.push(element) }
+  final func takeFirst() -> Element? {
+    if taken.isEmpty, !isEmpty { taken = takeAll() }
+    return taken.popFirst()
+  }
 
   /// For the holder. With nil, the baton has been put down.
   final func next() -> Element? {
-    while true {
-      if let element = taken.popFirst() { return element }
-      if inbox.isEmpty, inbox.becomeIdleIfEmpty() { return nil }
-      taken = inbox.takeAll()
-    }
+    repeat {
+      if let element = takeFirst() { return element }
+    } while !becomeIdleIfEmpty()
+    return nil
   }
 }

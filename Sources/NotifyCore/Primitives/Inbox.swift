@@ -8,6 +8,7 @@
 // - A producer never looks behind `head`, so a reused address is harmless.
 // - Each element passes from one thread to one other, and every operation is sequentially
 //   consistent.
+// - A `Link` has two words, so the third word of an inbox is `storage`.
 
 /// What can wait in an `Inbox` without an allocation. Any other value waits in a `Box`.
 class Link: FlaggedObject, @unchecked Sendable {
@@ -16,38 +17,38 @@ class Link: FlaggedObject, @unchecked Sendable {
 }
 
 /// A first-in, first-out queue that also knows whether a consumer is at work.
-struct Inbox<Element: Link>: ~Copyable, Sendable {
+///
+/// It is a base class, to save its user an allocation. Unchecked: as `FlaggedObject`.
+class Inbox<Element: Link>: Link, @unchecked Sendable {
   // No link has either of these addresses.
   private static var idle: UInt64 { 0 }
   private static var busy: UInt64 { 1 }
 
-  private let head: AtomicWord
+  /// Reached through `withHead` alone.
+  private final var storage: UInt64
 
-  init(isBusy: Bool = false) { head = .allocate(isBusy ? Self.busy : Self.idle) }
+  init(isBusy: Bool = false) { storage = isBusy ? Self.busy : Self.idle }
 
-  deinit {
-    _ = takeAll()
-    head.deallocate()
-  }
+  deinit { _ = takeAll() }
 
-  var isBusy: Bool { head.load() != Self.idle }
+  final var isBusy: Bool { withHead { $0.load() } != Self.idle }
 
-  var isEmpty: Bool {
-    @inline(__always) get { head.load() <= Self.busy }
+  final var isEmpty: Bool {
+    @inline(__always) get { withHead { $0.load() } <= Self.busy }
   }
 
   /// Adds `element`, and returns whether the inbox was idle: the caller then starts a consumer.
   @inline(__always)
-  func push(_ element: consuming Element) -> Bool { !link(element, evenIfIdle: true) }
+  final func push(_ element: consuming Element) -> Bool { !link(element, evenIfIdle: true) }
 
   /// Adds `element` only if a consumer is at work, and returns whether it did.
-  func pushIfBusy(_ element: consuming Element) -> Bool { link(element, evenIfIdle: false) }
+  final func pushIfBusy(_ element: consuming Element) -> Bool { link(element, evenIfIdle: false) }
 
   /// Takes what is waiting. A busy inbox stays busy.
   @inline(__always)
-  func takeAll() -> Chain<Element> {
+  final func takeAll() -> Chain<Element> {
     guard !isEmpty else { return Chain() }
-    var (next, oldest): (UInt64, UInt64) = (head.exchange(Self.busy), 0)
+    var (next, oldest): (UInt64, UInt64) = (withHead { $0.exchange(Self.busy) }, 0)
     assert(next != Self.idle, "An inbox became idle with elements in it.")
     while next > Self.busy, let link = Unmanaged<Link>(word: next) {
       link._withUnsafeGuaranteedRef { (next, $0.next) = ($0.next, oldest) }
@@ -57,26 +58,34 @@ struct Inbox<Element: Link>: ~Copyable, Sendable {
   }
 
   /// What is waiting, oldest first. Nobody may take from the inbox meanwhile.
-  func peekAll() -> [Element] { collect(from: head.load()).reversed() }
+  final func peekAll() -> [Element] { withHead { collect(from: $0.load()).reversed() } }
 
   /// Begins a consumer's turn, and returns whether the inbox was idle.
-  func becomeBusy() -> Bool { head.replace(Self.idle, with: Self.busy) }
+  final func becomeBusy() -> Bool { withHead { $0.replace(Self.idle, with: Self.busy) } }
 
   /// Ends the consumer's turn, unless something is waiting.
-  func becomeIdleIfEmpty() -> Bool { head.replace(Self.busy, with: Self.idle) || !isBusy }
+  final func becomeIdleIfEmpty() -> Bool {
+    withHead { $0.replace(Self.busy, with: Self.idle) } || !isBusy
+  }
 
   /// Returns whether the inbox was busy.
   @inline(__always)
-  private func link(_ element: consuming Element, evenIfIdle: Bool) -> Bool {
+  private final func link(_ element: consuming Element, evenIfIdle: Bool) -> Bool {
     let link: Unmanaged<Element> = passOwnership(of: element).unsafelyUnwrapped
     while true {
-      let previous: UInt64 = head.load()
+      let previous: UInt64 = withHead { $0.load() }
       guard previous != Self.idle || evenIfIdle else { break }
       link._withUnsafeGuaranteedRef { $0.next = previous }
-      if head.replace(previous, with: link.word) { return previous != Self.idle }
+      if withHead({ $0.replace(previous, with: link.word) }) { return previous != Self.idle }
     }
     link.release()
     return false
+  }
+
+  @inline(__always)
+  private final func withHead<Result>(_ body: (AtomicWord) -> Result) -> Result {
+    defer { _fixLifetime(self) }
+    return body(AtomicWord(at: word.address + 2))
   }
 }
 
@@ -98,6 +107,8 @@ struct Chain<Element: Link>: ~Copyable {
   var elements: [Element] { collect(from: first) }
 
   var count: Int { elements.count }
+
+  var isEmpty: Bool { first == 0 }
 
   @inline(__always)
   mutating func popFirst() -> Element? {

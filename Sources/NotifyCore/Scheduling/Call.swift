@@ -41,7 +41,7 @@ final class Call: Link, @unchecked Sendable {
   var followers: ShortList<Registration>?
   var contents: Contents
   /// Other work that ends with it: that of the calls that it has replaced, or of later runs.
-  var inheritedWork: [WorkEntry] = []
+  @exclusivity(unchecked) var inheritedWork: [WorkEntry] = []
   /// Whether something has been submitted to the lane's queue that stands for it.
   var hasBlock: Bool = false
   /// Nil unless it is debounced.
@@ -161,7 +161,8 @@ final class Call: Link, @unchecked Sendable {
 
   /// Gives the next task its turn. Call it where the call ran, so that no later call gets in between.
   func passTurn() {
-    run?.passTurn { ended in
+    guard let run else { return }
+    run.queue.advance(from: run) { ended in
       if work == nil { work = ended } else { inheritedWork.append(ended) }
     }
   }

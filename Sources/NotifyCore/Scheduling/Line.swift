@@ -29,7 +29,7 @@ struct Line {
   var waitingCalls: [Call] { passed.filter { $0.state == .inLine } + calls.members }
 
   @inline(__always)
-  mutating func receive(from inbox: borrowing Inbox<Link>) {
+  mutating func receive(from inbox: Inbox<Link>) {
     if !inbox.isEmpty { receive(inbox.takeAll()) }
   }
 

@@ -3,8 +3,8 @@ final class TaskQueue: Sendable {
   let key: TopicKey
   /// For the list's nonisolated tasks.
   let lane: Lane
-  let runs: Baton<TaskRun> = .init(isHeld: false)
-  /// The task whose turn it is. The baton's holder also takes this lock to start a run, so that a flush inside a
+  let runs: Baton<TaskRun> = .init()
+  /// The task whose turn it is. The baton's holder takes this lock to pass the turn, so that a flush inside a
   /// task can look at the waiting ones.
   private let turn: Locked<Call?> = .init(nil)
   /// The runs that have not started.
@@ -17,7 +17,7 @@ final class TaskQueue: Sendable {
   init(_ key: TopicKey, lane: Lane) { (self.key, self.lane) = (key, lane) }
 
   /// Whether a new post's tasks must wait their turn.
-  var isHeldElsewhere: Bool { runs.isHeld && inlineThread.value != ThreadContext.current.id }
+  var isHeldElsewhere: Bool { runs.isBusy && inlineThread.value != ThreadContext.current.id }
 
   var waitingRuns: [TaskRun] { turn.withLock { _ in runs.waiting } }
 
@@ -27,7 +27,7 @@ final class TaskQueue: Sendable {
   func hold(_ body: () -> Void) -> Bool {
     let thread: ThreadContext = .current
     let isNested: Bool = inlineThread.value == thread.id
-    guard isNested || runs.takeIfFree() else { return false }
+    guard isNested || runs.becomeBusy() else { return false }
     if !isNested {
       inlineThread.set(thread.id)
       thread.beginTurn(self)
@@ -36,25 +36,50 @@ final class TaskQueue: Sendable {
     guard !isNested else { return true }
     thread.endTurn(self)
     inlineThread.set(0)
-    startNextRun()?.proceed()
+    proceed(with: nil)
     return true
   }
 
-  /// For the holder of the baton.
-  func startNextRun() -> TaskRun? {
+  /// For the holder of the baton of `run`, or with nil of the queue's: gives the next task its turn, if one
+  /// is there. It passes on the work of the runs that have ended, for the caller to leave.
+  @inline(__always)
+  func advance(from run: TaskRun?, _ didEnd: (WorkEntry) -> Void) {
     var last: Call?
-    let run: TaskRun? = turn.withLock { current in
+    let call: Call? = turn.withLock { current in
       swap(&last, &current)
-      return runs.next()
+      current = nextCall(from: run, didEnd)
+      return current
     }
-    if run != nil { backlog.remove() }
-    return run
+    if let call { _ = call.lane.add(call) }
+    _fixLifetime(last)
   }
 
-  func give(turnTo call: Call) {
-    var last: Call? = call
-    turn.withLock { swap(&last, &$0) }
-    _ = call.lane.add(call)
+  func proceed(with run: TaskRun?) {
+    var ended: [WorkEntry] = []
+    advance(from: run) { ended.append($0) }
+    for work in ended { work.leave() }
+  }
+
+  /// A loop, because a long line of runs may end at once.
+  @inline(__always)
+  private func nextCall(from run: TaskRun?, _ didEnd: (WorkEntry) -> Void) -> Call? {
+    var next: TaskRun? = run ?? startNextRun()
+    while let run = next {
+      switch run.nextStep() {
+      case .call(let call): return call
+      case .waitForPost: return nil
+      case .end: didEnd(run.work)
+      }
+      next = startNextRun()
+    }
+    return nil
+  }
+
+  @inline(__always)
+  private func startNextRun() -> TaskRun? {
+    let run: TaskRun? = runs.next()
+    if run != nil { backlog.remove() }
+    return run
   }
 
   /// Cancels the running task, and has the waiting ones skipped.

@@ -3,42 +3,51 @@
 /// Each is a call like a handler's, and takes its post's place in its own lane at once. It joins the line
 /// there when the task before it has finished.
 ///
-/// As a baton it has its tasks, and then any other link for its end. The queue holds that until it is this run's
-/// turn.
+/// As a baton it has its tasks. The queue holds that until it is this run's turn.
 ///
-/// Unchecked: `unplaced` is the poster's, and `replacement` and `rest` belong to the task whose turn it is.
-final class TaskRun: Baton<Link>, @unchecked Sendable {
-  private static var failedFlag: UInt64 { 1 }
+/// Unchecked: `unplaced` is the poster's, and the other variables belong to the task whose turn it is.
+final class TaskRun: Baton<Call>, @unchecked Sendable {
+  enum Step {
+    case call(Call)
+    /// The baton has been put down, for the poster to take up.
+    case waitForPost
+    case end
+  }
+
+  private static var sealedFlag: UInt64 { 1 }
 
   let work: WorkEntry
   let queue: TaskQueue
   private let cancellationCount: Int64
   /// Synchronous nonisolated tasks. Ahead of one on the main actor they run there too, so that it keeps
   /// its priority among the observers.
-  private var unplaced: [Call] = []
+  @exclusivity(unchecked) private var unplaced: [Call] = []
   // These two come before its next step.
-  private var replacement: Call?
-  private var rest: Call?
+  @exclusivity(unchecked) private var replacement: Call?
+  @exclusivity(unchecked) private var rest: Call?
+  @exclusivity(unchecked) private var hasFailed: Bool = false
 
   init(in queue: TaskQueue, _ work: WorkEntry) {
     (self.queue, self.work, cancellationCount) = (queue, work, queue.cancellationCount.value)
-    super.init(isHeld: true)
+    super.init(isBusy: true)
   }
 
   var hasReplacement: Bool { replacement != nil }
 
   var isCancelled: Bool { queue.cancellationCount.value != cancellationCount }
 
-  var isStopped: Bool { flags & Self.failedFlag != 0 || isCancelled }
+  var isStopped: Bool { hasFailed || isCancelled }
 
   /// Whether it has had its turn, and all its tasks so far have finished.
-  var waitsForItsPost: Bool { !isHeld }
+  var waitsForItsPost: Bool { !isBusy }
+
+  private var isSealed: Bool { flags & Self.sealedFlag != 0 }
 
   /// Takes its turn in the queue, before any later post can. Returns whether that made a backlog.
   func begin(on thread: ThreadContext) -> Bool {
     let isNewBacklog: Bool = queue.backlog.add()
     thread.beginTurn(self)
-    if queue.runs.add(self) { queue.startNextRun()?.proceed() }
+    if queue.runs.push(self) { queue.proceed(with: nil) }
     return isNewBacklog
   }
 
@@ -53,14 +62,15 @@ final class TaskRun: Baton<Link>, @unchecked Sendable {
   func seal() {
     ThreadContext.current.endTurn(self)
     placeWaitingTasks()
-    if add(Link()) { proceed() }
+    _ = insertFlags(Self.sealedFlag)
+    if !isBusy, becomeBusy() { queue.proceed(with: self) }
   }
 
   /// Lets every task that the post has reached so far run. Only the poster may call it.
   func placeWaitingTasks() { placeWaitingTasks(in: queue.lane) }
 
   /// Has the later tasks skipped.
-  func stop() { _ = insertFlags(Self.failedFlag) }
+  func stop() { hasFailed = true }
 
   /// If a skipped task has a newer version, gives that the same turn.
   func repeatIfReplaced(_ skipped: Registration, of call: Call, _ contents: Call.Contents) {
@@ -89,19 +99,22 @@ final class TaskRun: Baton<Link>, @unchecked Sendable {
   /// Has the followers of the task whose turn it is go on as a call of their own.
   func resume(with followers: Call) { rest = followers }
 
-  /// Ends a task's turn. It passes on the work of the runs that have ended with it, for the caller to leave.
+  /// For the holder of the baton, who keeps it at the end, so that only one finds that.
   @inline(__always)
-  func passTurn(_ didEnd: (WorkEntry) -> Void) {
-    guard replacement != nil || rest != nil else { return advance(didEnd) }
-    if let call = replacement.take() ?? rest.take() { queue.give(turnTo: call) }
+  func nextStep() -> Step {
+    if replacement != nil || rest != nil, let call = replacement.take() ?? rest.take() {
+      return .call(call)
+    }
+    while true {
+      let isComplete: Bool = isSealed
+      if let call = isComplete ? takeFirst() : next() { return .call(call) }
+      if isComplete { return .end }
+      // The poster may have sealed it before the baton was put down.
+      guard isSealed, becomeBusy() else { return .waitForPost }
+    }
   }
 
-  func proceed() {
-    var ended: [WorkEntry] = []
-    advance { ended.append($0) }
-    for work in ended { work.leave() }
-  }
-
+  @inline(__always)
   private func placeWaitingTasks(in lane: Lane) {
     guard !unplaced.isEmpty else { return }
     for call in unplaced {
@@ -115,16 +128,6 @@ final class TaskRun: Baton<Link>, @unchecked Sendable {
 
   private func place(_ call: Call) {
     call.lane.reservePlace(for: call)
-    if add(call) { proceed() }
-  }
-
-  /// For the holder of the baton. A loop, because a long line of runs may end at once.
-  private func advance(_ didEnd: (WorkEntry) -> Void) {
-    var next: TaskRun? = self
-    while let run = next, let step = run.next() {
-      if let call = step as? Call { return queue.give(turnTo: call) }
-      didEnd(run.work)
-      next = queue.startNextRun()
-    }
+    if push(call) { queue.proceed(with: self) }
   }
 }

@@ -1,8 +1,11 @@
 /// What becomes of one post's calls, for a poster that waits for them.
 ///
+/// As an inbox it has the failures, and is idle once the poster has stopped waiting. Its flags count the
+/// calls that were made.
+///
 /// Unchecked: `caller` is set once.
-final class Receipt: @unchecked Sendable {
-  private struct Failure {
+final class Receipt: Inbox<Box<Receipt.Failure>>, @unchecked Sendable {
+  struct Failure {
     let error: any Error
     let report: @Sendable () -> Void
   }
@@ -13,9 +16,6 @@ final class Receipt: @unchecked Sendable {
   /// The turn-taker whose running call the poster is.
   private let waiter: ObjectIdentifier?
   private weak var caller: Call?
-  private let handled: AtomicCounter = .init()
-  /// Idle once the poster has stopped waiting.
-  private let failures: Inbox<Box<Failure>> = .init(isBusy: true)
 
   /// `caller` is the async call that the poster is part of.
   init(caller: Call?) {
@@ -23,13 +23,14 @@ final class Receipt: @unchecked Sendable {
     waiter = caller?.countedWork?.turnTaker
     // Whoever waits for the caller's own call is blocked by this wait too.
     blockedWork = caller?.awaitedWork.flatMap(\.dependents) ?? []
+    super.init(isBusy: true)
   }
 
   /// Nil once the wait is over, or the poster's call has returned, as it may if the poster is a `Task` that
   /// it started.
   var waitingCall: Call? { isAwaited && caller?.isFinished == false ? caller : nil }
 
-  var isAwaited: Bool { failures.isBusy }
+  var isAwaited: Bool { isBusy }
 
   var holdsUpWaiter: Bool { waitingCall != nil }
 
@@ -48,15 +49,15 @@ final class Receipt: @unchecked Sendable {
     work.leave()
   }
 
-  var handledCount: Int { Int(clamping: handled.value) }
+  var handledCount: Int { Int(clamping: flags) }
 
-  func noteHandled() { handled.add(1) }
+  func noteHandled() { addToFlags(1) }
 
   /// Stops collecting failures, and returns them. A poster that gave up has them reported instead.
   func takeErrors(isAbandoned: Bool) -> [any Error] {
     if let waiter, isAbandoned { WaitGraph.shared.remove(waiter, waitingFor: nil, self) }
     var taken: [Failure] = []
-    while !failures.becomeIdleIfEmpty() { failures.takeAll().forEach { taken.append($0.value) } }
+    while !becomeIdleIfEmpty() { takeAll().forEach { taken.append($0.value) } }
     if isAbandoned { for failure in taken { failure.report() } }
     return taken.map(\.error)
   }
@@ -70,6 +71,6 @@ final class Receipt: @unchecked Sendable {
     guard !receipts.isEmpty else { return report() }
     let isReported: AtomicFlag = .init(false)
     let failure: Failure = .init(error: error) { if isReported.set(true) { report() } }
-    if receipts.count(where: { $0.failures.pushIfBusy(Box(failure)) }) == 0 { report() }
+    if receipts.count(where: { $0.pushIfBusy(Box(failure)) }) == 0 { report() }
   }
 }
