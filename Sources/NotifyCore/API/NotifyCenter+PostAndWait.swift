@@ -65,6 +65,7 @@ extension NotifyCenter {
     try await postAndWait(topic, (), from: sender, timeout: timeout)
   }
 
+  @inline(__always)
   private nonisolated(nonsending) func post<Payload>(
     _ topic: NotifyTopic<Payload>,
     _ payload: Payload,
@@ -73,7 +74,7 @@ extension NotifyCenter {
   ) async throws -> PostReport {
     let receipt: Receipt = .init(caller: .currentAsync)
     // A post that has been handled is reported, even to a task that is cancelled.
-    try? await Latch.waitUnlessCancelled(until: limit?.deadline ?? .distantFuture) {
+    await Latch.waitUnlessCancelled(until: limit?.deadline ?? .distantFuture) {
       dispatcher.post(topic, payload, from: sender, receipt: receipt)
       receipt.work.close(onFinish: $0)
     }

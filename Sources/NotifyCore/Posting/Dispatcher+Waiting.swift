@@ -58,18 +58,26 @@ extension Dispatcher {
       defer { wait.end() }
       while !wait.isOver {
         guard .now() < deadline else { return false }
-        try await Latch.waitUnlessCancelled(until: min(wait.nextLook, deadline)) { _ in }
+        try await waitOrThrow(until: min(wait.nextLook, deadline)) { _ in }
       }
       return !scheduler.work.hasWork(after: wait.mark)
     }
-    try await Latch.waitUnlessCancelled(until: deadline) {
+    try await waitOrThrow(until: deadline) {
       scheduler.work.after(scheduler.beginWait(), $0)
     }
     guard scheduler.work.isIdle else { return false }
-    try await Latch.waitUnlessCancelled(until: deadline) { tidy(then: $0) }
+    try await waitOrThrow(until: deadline) { tidy(then: $0) }
     MainChores.runIfOnMainActor()
     // What was freed may have posted.
     return scheduler.work.isIdle
+  }
+
+  private nonisolated(nonsending) func waitOrThrow(
+    until deadline: DispatchTime,
+    for start: (_ done: @escaping @Sendable () -> Void) -> Void
+  ) async throws {
+    await Latch.waitUnlessCancelled(until: deadline, for: start)
+    try Task.checkCancellation()
   }
 
   /// Meanwhile it does the work of the actor or queue that it blocks.

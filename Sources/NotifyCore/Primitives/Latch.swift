@@ -45,14 +45,15 @@ final class Latch: FlaggedObject, @unchecked Sendable {
     withExtendedLifetime(alarm) {}
   }
 
-  /// Returns when `start` has had its closure called, or at `deadline`.
+  /// Returns when `start` has had its closure called, at `deadline`, or when the caller is cancelled.
+  @inline(__always)
   nonisolated(nonsending) static func waitUnlessCancelled(
     until deadline: DispatchTime,
     for start: (_ done: @escaping @Sendable () -> Void) -> Void
-  ) async throws {
+  ) async {
     let latch: Latch = .init()
     start { latch.open() }
-    guard !latch.isOpen else { return try Task.checkCancellation() }
+    guard !latch.isOpen else { return }
     let alarm: Alarm? = deadline == .distantFuture ? nil : Alarm(at: deadline) { latch.open() }
     await withTaskCancellationHandler {
       await latch.wait()
@@ -60,6 +61,5 @@ final class Latch: FlaggedObject, @unchecked Sendable {
       latch.open()
     }
     withExtendedLifetime(alarm) {}
-    try Task.checkCancellation()
   }
 }

@@ -13,16 +13,6 @@ func isOnlyReference(_ object: inout AnyObject?) -> Bool {
   #endif
 }
 
-/// For an object to which the caller knows of two references: whether there is no third. In doubt it says no.
-@inline(never)
-func hasOnlyTwoReferences(_ object: ObjectIdentifier) -> Bool {
-  // One is set aside for a moment. The other keeps the object.
-  let reference: Unmanaged<AnyObject> = unsafeBitCast(object, to: Unmanaged<AnyObject>.self)
-  reference.release()
-  defer { _ = reference.retain() }
-  return isOnlyReference(at: reference.word)
-}
-
 /// The same as `isOnlyReference`, for a reference that is kept as an address.
 @inline(never)
 func isOnlyReference(at address: UInt64) -> Bool {

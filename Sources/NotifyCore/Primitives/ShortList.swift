@@ -1,34 +1,41 @@
-// Invariants: each of the first `count` words owns a reference to an `Element`. The list is filled by one
-// thread, and only read once it is shared.
+// Invariants: each word at one of `positions` owns a reference to an `Element`. One thread at a time has the
+// list.
 
 /// Up to 16 objects, in one allocation.
 final class ShortList<Element: AnyObject>: @unchecked Sendable {
   @exclusivity(unchecked) private var words: SIMD16<UInt64> = .zero
-  @exclusivity(unchecked) private(set) var count: Int = 0
+  @exclusivity(unchecked) private var start: Int = 0
+  @exclusivity(unchecked) private var end: Int = 0
 
-  deinit { for index in 0..<count { reference(index).release() } }
+  deinit { for position in positions { reference(at: position).release() } }
 
-  var isFull: Bool { count == words.scalarCount }
+  var count: Int { end - start }
 
-  var elements: [Element] { (0..<count).map { self[$0] } }
+  private var positions: Range<Int> { start..<end }
 
-  subscript(index: Int) -> Element { reference(index).takeUnretainedValue() }
-
-  func append(_ element: Element) {
-    words[count] = Unmanaged.passRetained(element).word
-    count += 1
+  func allSatisfy(_ condition: (Element) -> Bool) -> Bool {
+    defer { _fixLifetime(self) }
+    return positions.allSatisfy { reference(at: $0)._withUnsafeGuaranteedRef(condition) }
   }
 
-  /// The elements are not retained.
+  /// False if 16 have been added.
   @inline(__always)
-  func visitEach(_ body: (Element) -> Void) {
-    for index in 0..<count { reference(index)._withUnsafeGuaranteedRef(body) }
-    _fixLifetime(self)
+  func append(_ element: Element) -> Bool {
+    guard end < words.scalarCount else { return false }
+    words[end] = Unmanaged.passRetained(element).word
+    end += 1
+    return true
   }
 
   @inline(__always)
-  private func reference(_ index: Int) -> Unmanaged<Element> {
-    precondition(index < count, "The list has no such element.")
-    return Unmanaged(word: words[index]).unsafelyUnwrapped
+  func popFirst() -> Element? {
+    guard start < end else { return nil }
+    start += 1
+    return reference(at: start - 1).takeRetainedValue()
+  }
+
+  @inline(__always)
+  private func reference(at position: Int) -> Unmanaged<Element> {
+    Unmanaged(word: words[position]).unsafelyUnwrapped
   }
 }

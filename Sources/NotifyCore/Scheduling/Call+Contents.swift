@@ -18,11 +18,15 @@ extension Call {
 
     var taskLocals: ArraySlice<any TaskLocalValue> { extras?.value.taskLocals[...] ?? [] }
 
+    @inline(__always)
+    func hasObjects(for registration: Registration) -> Bool {
+      extras != nil || !isPlainData(registration.payloadType)
+    }
+
     /// Lets go of the user's values, on this thread. The main actor's owners among them go there.
     @inline(__always)
     mutating func release(for registration: Registration) {
-      guard extras != nil || !isPlainData(registration.payloadType) else { return }
-      releaseObjects(for: registration)
+      if hasObjects(for: registration) { releaseObjects(for: registration) }
     }
 
     @inline(never)

@@ -4,36 +4,15 @@
   import Foundation
 #endif
 
-/// How an async handler, and the tasks that it starts, know their call. Binding one takes long, so followers share
-/// it for as long as no such task has inherited it.
-///
-/// Unchecked: as `FlaggedObject`.
-private final class AsyncScope: FlaggedObject, @unchecked Sendable {
-  let call: Call
-
-  init(of call: Call) { self.call = call }
-
-  var hasEnded: Bool { flags != 0 }
-
-  func end() { _ = insertFlags(1) }
-}
-
 extension Call {
   private static let onThread: ThreadLocal<Call> = .init()
-  private static let inTask: TaskLocal<AsyncScope?> = .init(wrappedValue: nil)
-  /// In all centers. While there are none, posts need not read the task-local, which is slow.
-  private static let runningAsyncCalls: AtomicCounter = .init()
+  static let inTask: TaskSlot<Call> = .init()
 
   /// The call that the caller is part of, if any.
   static var current: Call? { onThread.value ?? currentAsync }
 
   /// The async call that the caller's task is part of, or was started by, until that handler finishes.
-  static var currentAsync: Call? {
-    guard runningAsyncCalls.value > 0, let scope = inTask.get(), !scope.hasEnded,
-      !scope.call.isFinished
-    else { return nil }
-    return scope.call
-  }
+  static var currentAsync: Call? { inTask.value }
 
   /// The synchronous calls on this thread's stack, innermost first.
   static var onStack: some Sequence<Call> {
@@ -46,9 +25,9 @@ extension Call {
     asCurrent {
       isInHandler = true
       run(registration, with: contents, isInCallersCode: isInCallersCode)
-      followers?.visitEach {
+      while let follower = takeFollower() {
         lane.backlog.remove()
-        run($0, with: contents, isInCallersCode: isInCallersCode)
+        run(follower, with: contents, isInCallersCode: isInCallersCode)
       }
       isInHandler = false
       contents.release(for: registration)
@@ -57,7 +36,7 @@ extension Call {
 
   func releaseContents() {
     var contents: Contents = takeContents()
-    asCurrent { contents.release(for: registration) }
+    if contents.hasObjects(for: registration) { asCurrent { contents.release(for: registration) } }
   }
 
   /// A `deinit` that it sets off is part of the call, so a flush there doesn't wait for itself.
@@ -69,9 +48,16 @@ extension Call {
   }
 
   /// Runs an async call. Nothing else runs on `actor` before the handler has started.
-  func run(on actor: isolated (any Actor)?) async {
+  @inline(__always)
+  func run(in scope: TaskSlot<Call>.Scope, on actor: isolated (any Actor)?) async {
     let payload: any Sendable = contents.payload
-    await run(with: payload, contents, on: actor)
+    scope.set(self)
+    if contents.extras == nil {
+      await run(with: payload, in: scope, on: actor)
+    } else {
+      await bindAndRun(with: payload, in: scope, on: actor)
+    }
+    scope.clear(self)
   }
 
   func takeContents() -> Contents {
@@ -100,84 +86,61 @@ extension Call {
     #endif
   }
 
-  private func run(
+  @inline(never)
+  private func bindAndRun(
     with payload: some Sendable,
-    _ contents: Contents,
+    in scope: TaskSlot<Call>.Scope,
     on actor: isolated (any Actor)?
   ) async {
-    Self.runningAsyncCalls.add(1)
-    defer { Self.runningAsyncCalls.add(-1) }
-    var next: Int? = 0
-    while let first = next {
-      let scope: AsyncScope? = .init(of: self)
-      let id: ObjectIdentifier? = scope.map(ObjectIdentifier.init)
-      await Self.inTask.withValue(scope) {
-        guard contents.extras != nil else {
-          next = await run(from: first, in: id, with: payload, contents, on: actor)
-          return
-        }
-        await contents.taskLocals.bind(on: actor) {
-          next = await run(from: first, in: id, with: payload, contents, on: actor)
-        }
-      }
-      if next != nil { scope?.end() }
-      _fixLifetime(scope)
-    }
+    await contents.taskLocals.bind(on: actor) { await run(with: payload, in: scope, on: actor) }
   }
 
-  /// Runs the registration at position 0, and its followers from 1. Returns the position of one that needs a
-  /// new scope, because a task that the one before it started still has this one.
-  @inline(__always)
+  /// Runs the registration, and then its followers.
   private func run(
-    from first: Int,
-    in scope: ObjectIdentifier?,
     with payload: some Sendable,
-    _ contents: Contents,
+    in scope: TaskSlot<Call>.Scope,
     on actor: isolated (any Actor)?
-  ) async -> Int? {
-    let followers: ShortList<Registration>? = followers
-    let last: Int = followers?.count ?? 0
-    for position in first...last {
-      let target: Registration =
-        position == 0 ? registration : followers?[position - 1] ?? registration
+  ) async {
+    var target: Registration = registration
+    while true {
       if wants(target, contents) {
         let outcome: Registration.Outcome = await target.call(awaiting: payload, sticky, on: actor)
         { self.lane.cancel(self) }
         record(outcome, of: target, contents)
       }
-      guard position < last else { break }
-      // The rest need a new task if this one is cancelled, and must let a replacement go first.
-      guard !Task.isCancelled, !isCancelled, run?.hasReplacement != true else {
-        leaveToRun(followersFrom: position, contents)
-        break
-      }
-      guard scope.map(hasOnlyTwoReferences) == true else { return position + 1 }
+      guard let next = takeFollower() else { return }
+      guard mayGoOn(in: scope) else { return leaveToRun(next) }
+      target = next
     }
-    return nil
+  }
+
+  /// Followers need a new task if this one is cancelled or has left another behind, and must let a
+  /// replacement go first.
+  private func mayGoOn(in scope: TaskSlot<Call>.Scope) -> Bool {
+    !Task.isCancelled && !isCancelled && !scope.isShared && run?.hasReplacement != true
   }
 
   @inline(never)
-  private func leaveToRun(followersFrom first: Int, _ contents: Contents) {
-    guard let rest = followers?.elements[first...], let next = rest.first else { return }
-    let call: Call = copy(for: next, in: lane, contents, nil)
-    for follower in rest.dropFirst() { call.add(follower) }
-    run?.resume(with: call)
+  private func leaveToRun(_ next: Registration) {
+    let rest: Call = copy(for: next, in: lane, contents, nil)
+    rest.followers = followers.take()
+    run?.resume(with: rest)
   }
 
   @inline(__always)
-  private func wants(_ target: Registration, _ contents: Contents) -> Bool {
+  private func wants(_ target: Registration, _ contents: @autoclosure () -> Contents) -> Bool {
     guard target.isReplaced else { return run?.isStopped != true }
-    return target.stillWants(boxed: contents.payload, from: context.sender, sticky)
+    return target.stillWants(boxed: contents().payload, from: context.sender, sticky)
   }
 
   @inline(__always)
   private func record(
     _ outcome: Registration.Outcome,
     of target: Registration,
-    _ contents: Contents
+    _ contents: @autoclosure () -> Contents
   ) {
     if case .completed = outcome, !context.isAwaited, route == nil { return }
-    recordForWaiters(outcome, of: target, contents)
+    recordForWaiters(outcome, of: target, contents())
   }
 
   @inline(never)
@@ -202,14 +165,14 @@ extension Registration {
   private var queuedHolder: Owner.Holder { traits.contains(.debounced) ? .debounce : .center }
 
   func call(boxed payload: some Sendable, _ sticky: StickyTicket?) -> Outcome {
-    countRunningTask(1)
-    defer { countRunningTask(-1) }
+    noteTask(isRunning: true)
+    defer { noteTask(isRunning: false) }
     return whileInUse { call(payload, sticky, by: queuedHolder) } ?? .skipped
   }
 
   @inline(__always)
-  private func countRunningTask(_ change: Int64) {
-    if role == .task { withTask { $0.runningCount.add(change) } }
+  private func noteTask(isRunning: Bool) {
+    if role == .task { withTask { $0.runningCount.setWithoutFence(isRunning ? 1 : 0) } }
   }
 
   /// `cancel` cancels the caller's task, if a task's time runs out.
@@ -229,8 +192,8 @@ extension Registration {
     defer { _fixLifetime(hold) }
     guard place.owner.isEmpty || hold != nil else { return .skipped }
     let timeout: Timeout? = withTask { $0.timeLimit.map { Timeout($0, cancel) } } ?? nil
-    countRunningTask(1)
-    defer { countRunningTask(-1) }
+    noteTask(isRunning: true)
+    defer { noteTask(isRunning: false) }
     var outcome: Outcome = .completed
     do { try await call(payload, owner: hold?.object, on: actor) } catch {
       outcome = .failed(error)

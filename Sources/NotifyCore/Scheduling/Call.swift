@@ -38,7 +38,7 @@ final class Call: Link, @unchecked Sendable {
   let lane: Lane
   /// They need nothing that the first doesn't. Only a queue's lane and a task list's own have them, since
   /// no post looks into those, and no actor must be let go of between calls.
-  var followers: ShortList<Registration>?
+  @exclusivity(unchecked) var followers: ShortList<Registration>?
   var contents: Contents
   /// Other work that ends with it: that of the calls that it has replaced, or of later runs.
   @exclusivity(unchecked) var inheritedWork: [WorkEntry] = []
@@ -101,7 +101,7 @@ final class Call: Link, @unchecked Sendable {
   var needsTask: Bool { registration.traits.contains(.async) && !isOnlyToBeSkipped }
 
   var isOnlyToBeSkipped: Bool {
-    registration.hasEnded && followers?.elements.allSatisfy(\.hasEnded) != false
+    registration.hasEnded && followers?.allSatisfy(\.hasEnded) != false
   }
 
   /// The entry that stands for it in the waits.
@@ -139,14 +139,14 @@ final class Call: Link, @unchecked Sendable {
       && next.withRoute { $0.lane === lane } == true && add(next)
   }
 
+  /// Only whoever runs the call may take them.
+  @inline(__always)
+  func takeFollower() -> Registration? { ifSome(followers, keptBy: self) { $0.popFirst() } ?? nil }
+
   /// False if it has no room.
-  @discardableResult
-  func add(_ follower: Registration) -> Bool {
-    let list: ShortList<Registration> = followers ?? ShortList()
-    guard !list.isFull else { return false }
-    list.append(follower)
-    if list.count == 1 { followers = list }
-    return true
+  private func add(_ follower: Registration) -> Bool {
+    if followers == nil { followers = ShortList() }
+    return ifSome(followers, keptBy: self) { $0.append(follower) } == true
   }
 
   /// The same post's call of a task, in the same run.

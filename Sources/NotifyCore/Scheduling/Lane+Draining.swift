@@ -3,12 +3,28 @@
 extension Lane {
   /// What a task knows of its next call.
   fileprivate enum Turn: Equatable {
-    /// One is due, and so many have finished that could be cancelled.
+    /// One may be due, and so many have finished that could be cancelled.
     case next(finishedCount: Int)
     /// None was due when it last looked.
     case unknown
     /// It no longer drains the line.
     case handedOver
+  }
+
+  /// What a task that drains the line is able to run.
+  fileprivate struct Drainer {
+    let priority: Urgency
+    let canceller: TaskCanceller
+    /// Nil unless it was started for an async call.
+    var scope: TaskSlot<Call>.Scope?
+
+    /// A handler can cancel its own task or start another, and neither must reach the next call.
+    var isSpent: Bool { Task.isCancelled || canceller.isCancelled || scope?.isShared == true }
+
+    @inline(__always)
+    func canRun(_ call: Call) -> Bool {
+      call.context.priority <= priority && (scope != nil || !call.needsTask)
+    }
   }
 
   /// After so many, a task makes way for its executor's other work.
@@ -36,40 +52,50 @@ extension Lane {
 
   /// Detached, so that one poster's task-local values don't reach other posters' calls.
   func startTask(_ priority: Urgency, through due: Call?) {
-    let canceller: TaskCanceller = .init()
+    let drainer: Drainer = .init(priority: priority, canceller: TaskCanceller())
     if isMain {
-      canceller.start(priority.taskPriority) { @MainActor in
-        await self.drain(through: due, at: priority, canceller)
+      drainer.canceller.start(priority.taskPriority) { @MainActor in
+        await self.drain(through: due, as: drainer, on: MainActor.shared)
       }
     } else {
-      canceller.start(priority.taskPriority) {
-        await self.drain(through: due, at: priority, canceller)
+      drainer.canceller.start(priority.taskPriority) {
+        await self.drain(through: due, as: drainer, on: nil)
       }
     }
   }
 
-  private nonisolated(nonsending) func drain(
-    through due: Call?,
-    at priority: Urgency,
-    _ canceller: TaskCanceller
-  ) async {
-    var turn: Turn = update {
-      $0.beginDraining(through: due) ? $0.nextTurn(at: priority) : .handedOver
+  @inline(__always)
+  private func drain(through due: Call?, as drainer: Drainer, on home: isolated (any Actor)?) async
+  {
+    var needsScope: Bool = false
+    let turn: Turn = update { line in
+      guard line.beginDraining(through: due) else { return .handedOver }
+      needsScope = line.hasDueCall(where: \.needsTask)
+      return needsScope ? line.anyTurn : line.nextTurn(for: drainer)
     }
-    for _ in 0..<Self.callsPerTask {
+    guard needsScope else { return await drain(from: turn, as: drainer, on: home) }
+    await Call.inTask.withScope(on: home) { scope in
+      var drainer: Drainer = drainer
+      drainer.scope = scope
+      await drain(from: turn, as: drainer, on: home)
+    }
+  }
+
+  private func drain(from first: Turn, as drainer: Drainer, on _: isolated (any Actor)?) async {
+    var turn: Turn = first
+    for count in 0..<Self.callsPerTask {
       if turn == .unknown {
         turn = update { line in
-          let turn: Turn = line.nextTurn(at: priority)
+          let turn: Turn = line.nextTurn(for: drainer)
           guard turn == .unknown else { return turn }
           line.endDraining()
           return .handedOver
         }
       }
       guard case .next(let finishedCount) = turn else { return }
-      // A handler can cancel its own task, which must not reach the next call.
-      guard !Task.isCancelled, !canceller.isCancelled else { break }
+      guard count == 0 || !drainer.isSpent else { break }
       let call: Call?
-      (call, turn) = await runNext(on: actor, heldSince: finishedCount, at: priority, canceller)
+      (call, turn) = await runNext(on: actor, heldSince: finishedCount, as: drainer)
       let isDraining: Bool = turn != .handedOver
       // Now that the actor has been let go of, so that a flush finds it free. The main actor's task stays there.
       let handsOver: Bool = isDraining && call?.mayFreeOnFinishing == true
@@ -86,31 +112,33 @@ extension Lane {
   private func runNext(
     on actor: isolated (any Actor)?,
     heldSince finishedCount: Int,
-    at priority: Urgency,
-    _ canceller: TaskCanceller
+    as drainer: Drainer
   ) async -> (Call?, Turn) {
     var (isAsync, turn): (Bool, Turn) = (false, .unknown)
     let started: Call? = update { line in
       // If a call has finished meanwhile, this task's hold may be all that keeps the actor.
-      guard line.finishedCount == finishedCount, let call = line.firstDue(),
-        call.context.priority <= priority
+      guard line.finishedCount == finishedCount, let call = line.firstDue(), drainer.canRun(call)
       else { return nil }
       isAsync = call.needsTask
-      if isAsync || call.run != nil { call.canceller = canceller }
+      if isAsync || call.run != nil { call.canceller = drainer.canceller }
       line.start(call)
       // Whoever takes over must get onto the actor, and so comes after the handler has started.
-      turn = isAsync && actor != nil ? .handedOver : line.nextTurn(at: priority)
+      turn = isAsync && actor != nil ? .handedOver : line.nextTurn(for: drainer)
       if turn == .handedOver { line.endDraining() }
       return call
     }
     guard let call = started else { return (nil, turn) }
-    if isAsync { await call.run(on: actor) } else { call.runHere() }
+    if isAsync, let scope = drainer.scope {
+      await call.run(in: scope, on: actor)
+    } else {
+      call.runHere()
+    }
     guard isAsync || call.run != nil else { return (call, turn) }
     update { line in
       line.noteFinish(of: call)
-      if turn != .handedOver || line.beginDraining(through: nil) {
-        turn = line.nextTurn(at: priority)
-      }
+      guard turn != .handedOver || line.beginDraining(through: nil) else { return }
+      // A list's next task has yet to get its turn, and it costs no hop to try.
+      turn = call.run != nil && actor == nil ? line.anyTurn : line.nextTurn(for: drainer)
     }
     // Only now, since a replacement may read the payload of the call that is running.
     if isAsync { call.releaseContents() }
@@ -120,9 +148,10 @@ extension Lane {
 }
 
 extension Line {
+  fileprivate var anyTurn: Lane.Turn { .next(finishedCount: finishedCount) }
+
   @inline(__always)
-  fileprivate mutating func nextTurn(at priority: Urgency) -> Lane.Turn {
-    guard let first = priorityOfFirstDue(), first <= priority else { return .unknown }
-    return .next(finishedCount: finishedCount)
+  fileprivate mutating func nextTurn(for drainer: Lane.Drainer) -> Lane.Turn {
+    hasDueCall { drainer.canRun($0) } ? anyTurn : .unknown
   }
 }

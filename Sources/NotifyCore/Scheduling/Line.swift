@@ -84,12 +84,11 @@ struct Line {
     return first
   }
 
-  /// The priority of the same, which is not retained.
+  /// Whether there is such a call, and it meets `condition`. It is not retained.
   @inline(__always)
-  mutating func priorityOfFirstDue() -> Urgency? {
-    calls.withFirst { [dueThrough] in
-      !$0.hasBlock || $0.place <= dueThrough ? $0.context.priority : nil
-    }
+  mutating func hasDueCall(where condition: (Call) -> Bool) -> Bool {
+    calls.withFirst { [dueThrough] in (!$0.hasBlock || $0.place <= dueThrough) && condition($0) }
+      == true
   }
 
   /// Notes that the block of `call` has started. Returns whether the caller is to drain the line.
