@@ -112,6 +112,10 @@ import Testing
     #expect(walked == ordered(items))
   }
 
+  #if DEBUG
+    @Test func invariantsAreCheckedInTheseTests() { #expect(isDueForInvariantCheck(size: 1)) }
+  #endif
+
   @Test func listResumesAtTheElementThatStoppedIt() {
     let lists = Lists()
     for id in 0..<4 { lists.change(0, adding: Item(id)) }

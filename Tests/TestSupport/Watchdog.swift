@@ -1,8 +1,9 @@
 import Foundation
+import NotifyCore
 import Testing
 
 /// A time limit that also holds in a deadlock. `.timeLimit` only cancels a test, and then waits for
-/// it, so this ends the process with the test's name.
+/// it, so this ends the process with the test's name. It also has the core check its invariants.
 package struct Watchdog: SuiteTrait, TestTrait, TestScoping {
   package var isRecursive: Bool { true }
 
@@ -11,6 +12,7 @@ package struct Watchdog: SuiteTrait, TestTrait, TestScoping {
     testCase: Test.Case?,
     performing function: @Sendable () async throws -> Void
   ) async throws {
+    enableInvariantChecks()
     let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: Self.queue)
     timer.setEventHandler { fatalError("\(test.name) is stuck, at \(test.sourceLocation).") }
     timer.schedule(deadline: .now() + 150)

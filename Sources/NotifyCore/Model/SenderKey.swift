@@ -8,7 +8,9 @@ struct SenderKey: Hashable {
   private init(bits: UInt) { self.bits = bits }
 
   @inline(__always)
-  init(_ object: AnyObject?) { bits = object.map { UInt(bitPattern: ObjectIdentifier($0)) } ?? 0 }
+  init(_ object: AnyObject?) {
+    bits = if let object { UInt(bitPattern: ObjectIdentifier(object)) } else { 0 }
+  }
 
   init(id: ObjectIdentifier) { bits = UInt(bitPattern: id) }
 

@@ -178,7 +178,7 @@ extension Dispatcher {
     _ post: inout Post,
     startsCall: () -> Bool
   ) -> Bool {
-    registration.callIfPlain(payload, unless: [], on: post.thread) {
+    registration.callIfPlain(payload, unless: .none, on: post.thread) {
       guard post.thread.isOnMainQueue, post.queuedRank == nil, isMainLaneEmpty else { return false }
       post.mainHorizon = post.mainHorizon ?? 0
       return true

@@ -12,9 +12,9 @@ extension Dispatcher {
     on thread: ThreadContext
   ) {
     // `options` is a closure so that a plain post never stores them.
-    guard !options().isAwaited, _fastPath(options().senderKey == .none),
-      _fastPath(!includesWildcards(options()))
-    else { return deliverMerged(payload, to: key, options(), on: thread) }
+    guard _fastPath(mayBePlain(options())) else {
+      return deliverMerged(payload, to: key, options(), on: thread)
+    }
     var list: BorrowedList<Registration> = registry.borrowUnfiltered(key, on: thread)
     var wasMainActorFree: Bool = false
     if callPlainHandlers(in: &list, with: payload, &wasMainActorFree, on: thread) {
@@ -41,6 +41,11 @@ extension Dispatcher {
     }
     _fixLifetime(replaced)
     MainChores.runIfOverdue()
+  }
+
+  @inline(__always)
+  private func mayBePlain(_ options: PostOptions) -> Bool {
+    !options.isAwaited && _fastPath(options.senderKey == .none) && !includesWildcards(options)
   }
 
   @inline(__always)
@@ -185,7 +190,7 @@ extension Dispatcher {
     on thread: ThreadContext
   ) -> Bool {
     list.advance { registration in
-      registration.callIfPlain(payload, unless: [.fromSender, .sticky], on: thread) {
+      registration.callIfPlain(payload, unless: .fromSender | .sticky, on: thread) {
         guard isMainLaneEmpty else { return false }
         if _slowPath(!wasMainActorFree) { wasMainActorFree = thread.isOnMainQueue }
         return wasMainActorFree

@@ -42,7 +42,7 @@ extension Dispatcher {
     _ post: inout Post
   ) {
     let traits: Registration.Traits = registration.traits
-    let mayHoldBack: Bool = !traits.isDisjoint(with: [.async, .buffered])
+    let mayHoldBack: Bool = traits.contains(.async | .buffered)
     // A block is shared only while nothing could run the user's code, such as a dropped payload's `deinit`.
     if mayHoldBack || registration.role == .task || registration.claimsWhenQueued
       || post.openCall.ifSome({ $0.lane === lane && $0.hasBlock }) != true

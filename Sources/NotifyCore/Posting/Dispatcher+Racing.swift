@@ -8,7 +8,7 @@ extension Dispatcher {
     with payload: some Sendable,
     _ post: inout Post
   ) -> Bool {
-    guard registration.plainness(unless: []) != nil else { return false }
+    guard registration.plainness(unless: .none) != nil else { return false }
     let (thread, version): (ThreadContext, Int64) = (post.thread, post.options.stickyVersion)
     @inline(__always)
     func call(_ extras: Registration.Extras) -> Bool {

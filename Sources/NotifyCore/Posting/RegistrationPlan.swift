@@ -9,7 +9,7 @@ struct RegistrationPlan<Payload: Sendable> {
   private let senderFilter: SenderFilter?
   private let destination: Destination
   private let route: Route?
-  private var traits: Registration.Traits = []
+  private var traits: Registration.Traits = .none
 
   init(
     for handler: Handler<Payload>,
@@ -44,9 +44,9 @@ struct RegistrationPlan<Payload: Sendable> {
 
     let needsMailbox: Bool =
       task == nil
-      && (topic.options?.value.isUnique == true || !traits.isDisjoint(with: [.async, .buffered]))
+      && (topic.options?.value.isUnique == true || traits.contains(.async | .buffered))
     let isAlike: Bool =
-      traits == (task == nil ? .neverInline : [.neverInline, .async]) && !needsMailbox
+      traits == (task == nil ? .neverInline : .neverInline | .async) && !needsMailbox
       && task?.timeLimit == nil
       && !options.isOnce && senderFilter == nil && topic.options?.value.members.isEmpty != false
     if isAlike, lane?.takesFollowers == true { traits.insert(.batched) }
@@ -71,7 +71,7 @@ struct RegistrationPlan<Payload: Sendable> {
   var mayRunInlineOnMainActor: Bool { destination.isMainActor && !traits.contains(.neverInline) }
 
   private var isPlain: Bool {
-    (traits == .filtered || traits.isSubset(of: [.sticky, .exclusive])) && !isUnique && task == nil
+    (traits == .filtered || traits.isSubset(of: .sticky | .exclusive)) && !isUnique && task == nil
       && !options.isOnce && !options.awaitsEnd && options.role.isOwnObserver
       && senderFilter?.isForObject != false
   }
@@ -101,7 +101,7 @@ struct RegistrationPlan<Payload: Sendable> {
       StoredClosure(handler.closure),
       isOnMainActor: destination.isMainActor,
       isPlain: isPlain,
-      traits: route?.mailbox == nil ? traits : traits.union(.hasMailbox),
+      traits: route?.mailbox == nil ? traits : traits | .hasMailbox,
       extras: extras
     )
     registration.links = task.map { Registration.Links(task: $0) }

@@ -41,13 +41,15 @@ func view<Value, Target>(_ value: Value, _ body: (Target) -> Void) {
 /// `passRetained`, for a reference that the caller gives up. That one would retain it and release it.
 @inline(__always)
 func passOwnership<Object: AnyObject>(of object: consuming Object?) -> Unmanaged<Object>? {
-  var result: Unmanaged<Object>?
-  var object: Object? = object
+  guard object != nil else { return nil }
+  // Not generic from here on, which a debug build would pay for.
+  var erased: AnyObject? = consume object
+  var address: UnsafeRawPointer?
   // The two types are laid out alike.
-  withUnsafeMutablePointer(to: &object) {
-    $0.withMemoryRebound(to: Unmanaged<Object>?.self, capacity: 1) { swap(&$0.pointee, &result) }
+  withUnsafeMutablePointer(to: &erased) {
+    $0.withMemoryRebound(to: UnsafeRawPointer?.self, capacity: 1) { swap(&$0.pointee, &address) }
   }
-  return result
+  return .fromOpaque(address.unsafelyUnwrapped)
 }
 
 /// Zero for nil. Comparing two of these takes one step, where two optional types take several.

@@ -30,7 +30,7 @@ struct OpaqueClosure {
   }
 
   fileprivate init?(taking bits: consuming Bits) {
-    guard bits != (0, 0) else { return nil }
+    guard bits.0 != 0 || bits.1 != 0 else { return nil }
     self = withUnsafeMutablePointer(to: &bits) {
       $0.withMemoryRebound(to: OpaqueClosure.self, capacity: 1) { $0.move() }
     }

@@ -55,13 +55,14 @@ struct HazardRecord {
   ///
   /// The caller holds a reference to `object`, and has taken it out of its `AtomicReference`.
   static func settleLoans(of object: Unmanaged<AnyObject>) {
+    let word: UInt64 = object.word
     var next: HazardPage? = .first
     while let page = next {
       var claimed: UInt64 = page.claimedRecords.load()
       while claimed != 0 {
         let record: HazardRecord = .init(claimed.trailingZeroBitCount, in: page)
         claimed &= claimed - 1
-        for slot in 0..<slotCount where record[slot].load() == object.word {
+        for slot in 0..<slotCount where record[slot].load() == word {
           settle(record[slot], of: object)
         }
       }

@@ -23,5 +23,8 @@ struct StoredReference<Object: AnyObject>: ~Copyable {
   }
 
   @inline(__always)
-  mutating func take() -> Object? { reference.take()?.takeRetainedValue() }
+  mutating func take() -> Object? {
+    defer { reference = nil }
+    return reference?.takeRetainedValue()
+  }
 }

@@ -36,8 +36,8 @@ struct ThreadContext: Equatable {
 
     var current: ThreadContext {
       @inline(__always) get {
-        key.value.map { ThreadContext(storage: $0.assumingMemoryBound(to: Storage.self)) }
-          ?? ThreadContext.start()
+        guard let value = key.value else { return .start() }
+        return ThreadContext(storage: value.assumingMemoryBound(to: Storage.self))
       }
     }
   }

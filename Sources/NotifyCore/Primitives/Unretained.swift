@@ -7,7 +7,9 @@ struct Unretained<Object: AnyObject>: ExpressibleByNilLiteral {
   private let reference: Unmanaged<Object>?
 
   @inline(__always)
-  init(_ object: Object?) { reference = object.map(Unmanaged.passUnretained) }
+  init(_ object: Object?) {
+    reference = if let object { .passUnretained(object) } else { nil }
+  }
 
   @inline(__always)
   init(_ object: Object) { reference = .passUnretained(object) }

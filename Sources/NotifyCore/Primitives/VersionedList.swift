@@ -254,12 +254,12 @@ private struct ListWriter: ~Copyable {
   }
 
   private func countOfTails(above rank: Int) -> Int {
-    var range: Range<Int> = tails.indices
-    while !range.isEmpty {
-      let middle: Int = range.lowerBound + range.count / 2
-      range = tails[middle].rank > rank ? middle + 1..<range.upperBound : range.lowerBound..<middle
+    var (low, high): (Int, Int) = (0, tails.count)
+    while low < high {
+      let middle: Int = (low + high) / 2
+      if tails[middle].rank > rank { low = middle + 1 } else { high = middle }
     }
-    return range.lowerBound
+    return low
   }
 
   /// There must be a buffer.

@@ -95,7 +95,7 @@ extension Registration {
     _ sticky: StickyTicket?,
     by holder: Owner.Holder
   ) -> Outcome {
-    guard traits.isDisjoint(with: [.once, .awaited]) else {
+    guard !traits.contains(.once | .awaited) else {
       return callOnceOrOnQueue(payload, sticky, by: holder)
     }
     return startCall(sticky, isQueued: holder != .caller)

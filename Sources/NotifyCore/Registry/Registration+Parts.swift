@@ -59,7 +59,9 @@ extension Registration {
     }
   }
 
-  struct Traits: OptionSet {
+  /// Not an `OptionSet`, whose generic methods would take a third of a post in a debug build.
+  struct Traits: Equatable {
+    static var none: Traits { Traits(rawValue: 0) }
     static var once: Traits { Traits(rawValue: 1) }
     static var async: Traits { Traits(rawValue: 2) }
     /// Its calls are queued even where they could run at once.
@@ -83,5 +85,16 @@ extension Registration {
     static var hasMailbox: Traits { Traits(rawValue: 8_192) }
 
     let rawValue: UInt16
+
+    static func | (left: Traits, right: Traits) -> Traits {
+      Traits(rawValue: left.rawValue | right.rawValue)
+    }
+
+    /// Whether it has any of these.
+    func contains(_ traits: Traits) -> Bool { rawValue & traits.rawValue != 0 }
+
+    func isSubset(of traits: Traits) -> Bool { rawValue & ~traits.rawValue == 0 }
+
+    mutating func insert(_ traits: Traits) { self = self | traits }
   }
 }

@@ -56,7 +56,7 @@ final class Registration: ListElement, @unchecked Sendable {
     _ closure: consuming StoredClosure = .init(),
     isOnMainActor: Bool = false,
     isPlain: Bool = false,
-    traits: Traits = [],
+    traits: Traits = .none,
     extras: Extras?
   ) {
     (fileID, line) = (options.location.fileID, options.location.line)

@@ -60,7 +60,7 @@ final class Registry: Sendable {
       return result
     }
     if let suspect { removeOrphans(startingAt: suspect) }
-    if counts != (0, 0) {
+    if counts.unbound != 0 || counts.ofMainActor != 0 {
       noteUse()
       ifSome(reclaimer, keptBy: self) { $0.noteWrite(leaving: counts) }
     }

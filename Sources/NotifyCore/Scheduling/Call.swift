@@ -38,10 +38,10 @@ final class Call: Link, @unchecked Sendable {
   let lane: Lane
   /// They need nothing that the first doesn't. Only a queue's lane and a task list's own have them, since
   /// no post looks into those, and no actor must be let go of between calls.
-  @exclusivity(unchecked) var followers: ShortList<Registration>?
+  var followers: ShortList<Registration>?
   var contents: Contents
   /// Other work that ends with it: that of the calls that it has replaced, or of later runs.
-  @exclusivity(unchecked) var inheritedWork: [WorkEntry] = []
+  var inheritedWork: [WorkEntry] = []
   /// Whether something has been submitted to the lane's queue that stands for it.
   var hasBlock: Bool = false
   /// Nil unless it is debounced.

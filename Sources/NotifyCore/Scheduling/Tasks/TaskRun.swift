@@ -21,11 +21,11 @@ final class TaskRun: Baton<Call>, @unchecked Sendable {
   private let cancellationCount: Int64
   /// Synchronous nonisolated tasks. Ahead of one on the main actor they run there too, so that it keeps
   /// its priority among the observers.
-  @exclusivity(unchecked) private var unplaced: [Call] = []
+  private var unplaced: [Call] = []
   // These two come before its next step.
-  @exclusivity(unchecked) private var replacement: Call?
-  @exclusivity(unchecked) private var rest: Call?
-  @exclusivity(unchecked) private var hasFailed: Bool = false
+  private var replacement: Call?
+  private var rest: Call?
+  private var hasFailed: Bool = false
 
   init(in queue: TaskQueue, _ work: WorkEntry) {
     (self.queue, self.work, cancellationCount) = (queue, work, queue.cancellationCount.value)
