@@ -263,6 +263,39 @@ import Testing
     #expect(heap.members.map(\.key) == members.sorted())
   }
 
+  @Test(arguments: 1...10)
+  func dequeBehavesAsAnArrayWhileItGrowsAndShrinks(seed: UInt64) {
+    var generator = SeededGenerator(seed: seed)
+    var (deque, model) = (Deque<Box<Int>>(), [Int]())
+    for value in 0..<3000 {
+      let isGrowing = value / 500 % 2 == 0
+      if Int.random(in: 0..<5, using: &generator) < (isGrowing ? 4 : 1) {
+        deque.append(Box(value))
+        model.append(value)
+      } else if value % 7 == 0, let position = model.indices.randomElement(using: &generator) {
+        #expect(deque.remove(at: position)?.value == model.remove(at: position))
+      } else {
+        #expect(deque.popFirst()?.value == (model.isEmpty ? nil : model.removeFirst()))
+      }
+      #expect(deque.withFirst { $0.value } == model.first)
+      #expect(deque.last?.value == model.last && deque.count == model.count)
+      if value % 100 == 0 { #expect(deque.elements.map(\.value) == model) }
+    }
+  }
+
+  @Test func shortListOwnsWhatHasNotBeenTaken() {
+    let freed = Log<String>()
+    do {
+      let list = ShortList<Probe>()
+      let added = (1...17).map { list.append(Probe("\($0)", log: freed)) }
+      #expect(added == Array(repeating: true, count: 16) + [false])
+      _ = list.popFirst()
+      #expect(freed.take() == ["17", "1"])
+      #expect(list.count == 15)
+    }
+    #expect(freed.values == (2...16).map { "\($0)" })
+  }
+
   @Test func lazyHeapForgetsThoseThatLeftBehindAStayer() {
     let (stayer, freed) = (Probe(), Log<String>())
     var heap = LazyHeap<Probe> { $0 === stayer }
