@@ -98,6 +98,10 @@ extension Scene {
     }
   }
 
+  static func listenersOfASender(_ count: Int) -> Scene {
+    listeners(count, from: listener(Tally(observers: 1).counter(0)))
+  }
+
   /// On a center of its own, so that the wildcard hears no other scene.
   static func listenersBesideAWildcard(_ count: Int) -> Scene {
     let center: NotifyCenter = .init()

@@ -55,7 +55,7 @@ import TypedObservers
       scenes(
         "with `from:`",
         "Foundation",
-        { Scene.listeners($0, from: Listener(.default, Tally(observers: 1).counter(0))) },
+        Scene.listenersOfASender,
         Scene.foundationListeners
       ),
       scenes(
@@ -91,6 +91,15 @@ import TypedObservers
           Bursts.foundation(.mainActor, count)
         )
       },
+      Lifetimes.Names.allCases.map { names in
+        row(
+          "a screen's life, \(names.rawValue)",
+          "Foundation",
+          Lifetimes.ourScreen(names),
+          Lifetimes.theirScreen(names),
+          isHeadline: names == .shared
+        )
+      },
     ]
     return posts.flatMap { $0 } + [
       row(
@@ -98,19 +107,6 @@ import TypedObservers
         "Foundation with a reply",
         Bursts.awaited(throughCenter: true),
         Bursts.awaited(throughCenter: false)
-      ),
-      row(
-        "a screen's life, among others",
-        "Foundation",
-        Lifetimes.ourScreen(isAlone: false),
-        Lifetimes.theirScreen(isAlone: false),
-        isHeadline: true
-      ),
-      row(
-        "a screen's life, alone",
-        "Foundation",
-        Lifetimes.ourScreen(isAlone: true),
-        Lifetimes.theirScreen(isAlone: true)
       ),
       row(
         "an empty `ObserverList`",

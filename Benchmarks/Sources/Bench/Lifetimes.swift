@@ -25,13 +25,24 @@ import TypedObservers
     }
   }
 
-  /// Alone, each screen is the only observer that its topics ever have.
-  static func ourScreen(isAlone: Bool) -> Contestant {
+  /// The names that each screen observes.
+  enum Names: String, CaseIterable {
+    /// The same for all, and another screen stays on them.
+    case shared = "among others"
+    case reused = "alone on its names"
+    case new = "on new names"
+  }
+
+  /// Ours end with a flush, which costs as much as many lives. Even the shortest turn must share it out.
+  private static let livesPerRepetition: Int = 500
+
+  static func ourScreen(_ names: Names) -> Contestant {
     func fresh() -> [NotifyTopic<Int>] { (0..<5).map { _ in NotifyTopic(name: freshName()) } }
-    let shared: [NotifyTopic<Int>] = fresh()
-    let other: OurScreen? = isAlone ? nil : OurScreen(shared)
-    return { count in
-      let topics: [[NotifyTopic<Int>]] = (0..<count).map { _ in isAlone ? fresh() : shared }
+    let same: [NotifyTopic<Int>] = fresh()
+    let other: OurScreen? = names == .shared ? OurScreen(same) : nil
+    return { repetitions in
+      let count: Int = repetitions * livesPerRepetition
+      let topics: [[NotifyTopic<Int>]] = (0..<count).map { _ in names == .new ? fresh() : same }
       let time: Double = processorSeconds {
         for topics in topics { _ = OurScreen(topics) }
         precondition(NotifyCenter.default.flush(blockingUntil: .distantFuture))
@@ -42,14 +53,15 @@ import TypedObservers
     }
   }
 
-  static func theirScreen(isAlone: Bool) -> Contestant {
+  static func theirScreen(_ names: Names) -> Contestant {
     func fresh() -> [Notification.Name] { (0..<5).map { _ in Notification.Name(freshName()) } }
-    let shared: [Notification.Name] = fresh()
-    let other: TheirScreen? = isAlone ? nil : TheirScreen(shared)
-    return { count in
-      let names: [[Notification.Name]] = (0..<count).map { _ in isAlone ? fresh() : shared }
+    let same: [Notification.Name] = fresh()
+    let other: TheirScreen? = names == .shared ? TheirScreen(same) : nil
+    return { repetitions in
+      let count: Int = repetitions * livesPerRepetition
+      let lists: [[Notification.Name]] = (0..<count).map { _ in names == .new ? fresh() : same }
       defer { withExtendedLifetime(other) {} }
-      return processorSeconds { for names in names { _ = TheirScreen(names) } } / Double(count)
+      return processorSeconds { for list in lists { _ = TheirScreen(list) } } / Double(count)
     }
   }
 
