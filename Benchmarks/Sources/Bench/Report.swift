@@ -58,7 +58,7 @@ import NotifyCore
         "the same, with a filter", Scene.listeners(10) { $0.filter { $0 >= 0 } }.allocationsPerPost,
         0
       ),
-      ("the same, on a sticky topic", Scene.listeners(10, sticky: true).allocationsPerPost, 2),
+      ("the same, on a sticky topic", Scene.listeners(10, sticky: true).allocationsPerPost, 1),
       ("allocations in notify to 10", Scene.protocolObservers(10).allocationsPerPost, 0),
       ("allocations in a string publish to 10", Scene.subscribers(10).allocationsPerPost, 1),
       ("allocations in Foundation's post to 10", Scene.foundation(10).allocationsPerPost, nil),
@@ -76,17 +76,17 @@ import NotifyCore
     // A counter that sees none of Foundation's allocations is broken.
     return rows.allSatisfy { row in row.limit.map { row.value <= $0 } ?? (row.value > 0) }
   }
+}
 
-  private func printHeader(_ titles: String...) {
-    print()
-    printRow(titles)
-    printRow(titles.map { _ in "---" })
-  }
+func printHeader(_ titles: String...) {
+  print()
+  printRow(titles)
+  printRow(titles.map { _ in "---" })
+}
 
-  private func printRow(_ cells: [String]) {
-    print("| \(cells.joined(separator: " | ")) |")
-    fflush(nil)
-  }
+func printRow(_ cells: [String]) {
+  print("| \(cells.joined(separator: " | ")) |")
+  fflush(nil)
 }
 
 func rounded(_ value: Double) -> String {

@@ -48,6 +48,14 @@ extension Scene {
     )
   }
 
+  /// Its work is to add an observer beside another, and to cancel it. Nobody posts.
+  static var churning: Scene {
+    let scene: Scene = typed(1)
+    return Scene(tally: Tally(observers: 0), kept: [scene]) { [churn = scene.churn] count, _ in
+      for _ in 0..<count { churn() }
+    }
+  }
+
   static func owned(_ observers: Int) -> Scene {
     withListeners(observers, post: typedPosts) { listener in
       listener.notifyCenter.observe(.didHappen, owner: listener) { $0.didHappen(on: $1) }

@@ -1,18 +1,23 @@
 import Foundation
 
-let usage: String = "usage: Scripts/bench [--quick] [--only TEXT] [--chart FILE.svg]"
+let usage: String = "usage: Scripts/bench [--debug] [--quick] [--only TEXT] [--chart FILE.svg]"
 var isQuick: Bool = false
 var values: [String: String] = [:]
 var arguments: ArraySlice<String> = CommandLine.arguments.dropFirst()
 while let argument = arguments.popFirst() {
   if argument == "--quick" {
     isQuick = true
-  } else if ["--only", "--chart"].contains(argument), let value = arguments.popFirst() {
+  } else if ["--only", "--chart", "--profile"].contains(argument), let value = arguments.popFirst()
+  {
     values[argument] = value
   } else {
     print(usage)
     exit(2)
   }
+}
+
+if let profile = values["--profile"] {
+  exit(try InstructionCounts(profile: profile).check() ? 0 : 1)
 }
 
 let report: Report =

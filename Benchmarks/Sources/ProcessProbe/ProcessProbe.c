@@ -15,6 +15,8 @@ long heap_bytes_in_use(void) {
   return (long)(info.uordblks + info.hblkhd);
 }
 
+void counted_work(void (*work)(const void *), const void *context) { work(context); }
+
 static cpu_set_t allowed_cores;
 
 __attribute__((constructor)) static void note_allowed_cores(void) {

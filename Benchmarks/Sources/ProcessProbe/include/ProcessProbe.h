@@ -16,5 +16,8 @@ void resume_thread(void);
 /// Whether `thread` has one of glibc's allocation functions on its stack right now.
 bool thread_is_in_allocator(pthread_t thread);
 
+/// Calls `work`. Callgrind knows this function by its name, and counts what the thread does inside it.
+void counted_work(void (*_Nonnull work)(const void *_Nonnull), const void *_Nonnull context);
+
 /// Keeps the calling thread on the process's first or second core, or frees it again for -1.
 void pin_to_core(int index);
