@@ -17,7 +17,8 @@ while let argument = arguments.popFirst() {
 }
 
 if let profile = values["--profile"] {
-  exit(try InstructionCounts(profile: profile).check() ? 0 : 1)
+  var counts: InstructionCounts = .init(profile: profile)
+  exit(try counts.check() ? 0 : 1)
 }
 
 let report: Report =
