@@ -188,7 +188,7 @@ import Testing
     await race(3) { thread in
       for value in 0..<2000 where shared.inbox.push(Box(3 * value + thread)) {
         repeat {
-          shared.inbox.takeAll().forEach { taken.add($0.value) }
+          shared.inbox.takeAll().takeEach { taken.add($0.value) }
         } while !shared.inbox.becomeIdleIfEmpty()
       }
     }

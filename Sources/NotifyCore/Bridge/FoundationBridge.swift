@@ -86,7 +86,7 @@ final class FoundationBridge: @unchecked Sendable {
   func waitForRemovals() { removalQueue.sync(execute: performPendingRemovals) }
 
   func performPendingRemovals() {
-    pendingRemovals.takeAll().forEach { $0.value() }
+    pendingRemovals.takeAll().takeEach { $0.value() }
   }
 }
 

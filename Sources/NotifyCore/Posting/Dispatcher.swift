@@ -165,7 +165,11 @@ final class Dispatcher: Sendable {
   }
 
   @inline(never)
-  private func putOff<Payload: Sendable>(_ payload: Payload, to key: TopicKey, _ options: PostOptions) {
+  private func putOff<Payload: Sendable>(
+    _ payload: Payload,
+    to key: TopicKey,
+    _ options: PostOptions
+  ) {
     // A notification is only lent, and its event is what holds its sender.
     guard Payload.self != PostedNotification.self else {
       return putOff(options.event(of: payload, to: key), to: key, options)

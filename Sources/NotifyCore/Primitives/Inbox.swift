@@ -118,7 +118,7 @@ struct Chain<Element: Link>: ~Copyable {
   }
 
   @inline(__always)
-  consuming func forEach(_ body: (consuming Element) -> Void) {
+  consuming func takeEach(_ body: (consuming Element) -> Void) {
     while let element = popFirst() { body(element) }
   }
 }

@@ -44,6 +44,6 @@ enum MainChores {
     defer { depth.add(-1) }
     let chores: Chain<Box<@Sendable () -> Void>> = waiting.takeAll()
     count.add(-Int64(chores.count))
-    chores.forEach { $0.value() }
+    chores.takeEach { $0.value() }
   }
 }

@@ -151,7 +151,7 @@ struct Line {
   }
 
   private mutating func receive(_ arrivals: consuming Chain<Link>) {
-    arrivals.forEach { arrival in
+    arrivals.takeEach { arrival in
       if let call = arrival as? Call {
         add(call, through: call.mailbox)
       } else if let reservation = arrival as? Reservation {

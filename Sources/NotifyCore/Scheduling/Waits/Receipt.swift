@@ -57,7 +57,7 @@ final class Receipt: Inbox<Box<Receipt.Failure>>, @unchecked Sendable {
   func takeErrors(isAbandoned: Bool) -> [any Error] {
     if let waiter, isAbandoned { WaitGraph.shared.remove(waiter, waitingFor: nil, self) }
     var taken: [Failure] = []
-    while !becomeIdleIfEmpty() { takeAll().forEach { taken.append($0.value) } }
+    while !becomeIdleIfEmpty() { takeAll().takeEach { taken.append($0.value) } }
     if isAbandoned { for failure in taken { failure.report() } }
     return taken.map(\.error)
   }
