@@ -1,8 +1,9 @@
 import Foundation
-import NotifyCore
 import PriorityTasks
 import TestSupport
 import Testing
+
+@testable import NotifyCore
 
 /// One queued call serves a post's consecutive observers on a queue, or its async tasks. Nobody can tell.
 @Suite(.timeLimit(.minutes(2)), .watchdog) struct FollowerTests {
@@ -82,6 +83,96 @@ import Testing
     #expect(log.values == ["0", "2"])
   }
 
+  @Test func callThatBecomesDueGoesBeforeALaterPostsFollowers() async throws {
+    let clock = ManualClock()
+    let center = NotifyCenter(Dispatcher(scheduler: Scheduler(clock: clock)))
+    let (started, go) = (Gate(), Gate())
+    center.observe(.other.debounced(for: .seconds(1)), owner: log, on: .queue(queue)) {
+      $0.add("due\($1)")
+    }
+    center.observe(.number, owner: started, on: .queue(queue)) { started, _ in
+      started.open()
+      go.block()
+    }
+    for name in ["a", "b"] {
+      center.observe(.number, owner: log, on: .queue(queue)) { $0.add("\(name)\($1)") }
+    }
+    center.post(.other, 1)
+    async let report = center.postAndWait(.number, 2)
+    await started.wait()
+    center.post(.number, 3)
+    clock.advance(milliseconds: 1000)
+    go.open()
+    #expect(try await report.handledCount == 3)
+    await center.flush()
+    #expect(log.values == ["due1", "a2", "b2", "a3", "b3"])
+    #expect(!center.summary.contains("waiting"))
+  }
+
+  @MainActor @Test(arguments: [false, true])
+  func removedOwnerThatIsThePayloadIsFreedOnTheMainActor(isTask: Bool) async {
+    let (topic, go) = (NotifyTopic<Probe>(name: "probe"), Gate())
+    func add(_ name: String, owner: some AnyObject & Sendable) {
+      if isTask {
+        center.tasks(for: topic).add(name, owner: owner) { @Sendable _, _ in await go.wait() }
+      } else {
+        center.observe(topic, owner: owner, on: .queue(queue)) { @Sendable _, _ in go.block() }
+      }
+    }
+    add("first", owner: log)
+    do {
+      let screen = Probe(reportingPlaceTo: log)
+      add("second", owner: screen)
+      center.post(topic, screen)
+      center.removeObserver(screen)
+    }
+    await drainMainQueue()
+    go.open()
+    await center.flush()
+    await drainMainQueue()
+    #expect(log.values == ["main"])
+  }
+
+  @Test(arguments: [false, true])
+  func flushInAHandlerCoversTheFollowerOfAnotherFlusher(isTask: Bool) async {
+    let (waiting, followerStarted, looked) = (Gate(), Gate(), Gate())
+    if isTask {
+      addTask("flusher") { [center] _ in
+        await waiting.wait()
+        await center.flush()
+      }
+      addTask("follower") { _ in
+        followerStarted.open()
+        await looked.wait()
+      }
+    } else {
+      center.observe(.number, owner: log, on: .queue(queue)) { [center] _, _ in
+        waiting.block()
+        _ = center.flush(blockingUntil: .now())
+      }
+      center.observe(.number, owner: log, on: .queue(queue)) { _, _ in
+        followerStarted.open()
+        looked.block()
+      }
+    }
+    let isOver = Log<Bool>()
+    center.observe(.other, owner: isOver, on: .queue(.init(label: "other"))) { [center] isOver, _ in
+      let wait = InnerWait(
+        in: center.dispatcher.scheduler,
+        behind: Obstacle.ofCaller(blockingThread: true)
+      )
+      waiting.open()
+      followerStarted.block()
+      isOver.add(wait.isOver)
+      wait.end()
+      looked.open()
+    }
+    center.post(.number, 1)
+    center.post(.other, 1)
+    await center.flush()
+    #expect(isOver.values == [false])
+  }
+
   @Test(arguments: [2, 17, 18, 40])
   func asyncTasksRunOneAfterAnother(count: Int) async {
     for index in 0..<count { addTask("\(index):") { _ in await Task.yield() } }
@@ -107,8 +198,8 @@ import Testing
     #expect(log.values == ["a1", "a2", "b2", "c2"])
   }
 
-  @Test(arguments: ["a", "b", "c"], [false, true])
-  func waitingTaskIsRemovedOrReplacedInItsPlace(name: String, isReplaced: Bool) async {
+  @Test(arguments: ["a", "b", "c", "ab", "bc", "abc"], [false, true])
+  func waitingTasksAreRemovedOrReplacedInTheirPlaces(names: String, isReplaced: Bool) async {
     let (started, go) = (Gate(), Gate())
     for name in ["a", "b", "c"] {
       addTask(name) { value in
@@ -120,15 +211,64 @@ import Testing
     center.post(.number, 0)
     await started.wait()
     center.post(.number, 1)
-    if isReplaced {
-      tasks.add(name) { [log] (value: Int) async in log.add("new\(value)") }
-    } else {
-      tasks.remove(name)
+    for name in names.map(String.init) {
+      if isReplaced {
+        tasks.add(name) { [log] (value: Int) async in log.add("new \(name)\(value)") }
+      } else {
+        tasks.remove(name)
+      }
     }
     go.open()
     await center.flush()
-    let second = ["a", "b", "c"].compactMap { $0 != name ? "\($0)1" : isReplaced ? "new1" : nil }
+    let second = ["a", "b", "c"].compactMap {
+      !names.contains($0) ? "\($0)1" : isReplaced ? "new \($0)1" : nil
+    }
     #expect(log.values == ["a0", "b0", "c0"] + second)
+  }
+
+  @Test func runningTaskReplacesAllTheLaterOnes() async {
+    addTask("a") { _ in for name in ["b", "c", "d"] { addTask(name) } }
+    for name in ["b", "c", "d"] { addTask(name) { _ in throw Failure() } }
+    center.post(.number, 1)
+    await center.flush()
+    #expect(log.values == ["a1", "b1", "c1", "d1"])
+  }
+
+  @Test func summaryShowsAQueuedTaskRunningAfterADirectRunHasEnded() async {
+    let (started, go) = (Gate(), Gate())
+    addTask("a") { value in
+      guard value == 0 else { return }
+      started.open()
+      await go.wait()
+    }
+    center.post(.number, 0)
+    await started.wait()
+    _ = await tasks.run(1)
+    #expect(center.summary.contains("running"))
+    go.open()
+    await center.flush()
+    #expect(!center.summary.contains("running"))
+  }
+
+  /// The synchronous call comes first in the async one's task, and leaves a task behind.
+  @MainActor @Test func asyncMainActorCallKeepsItsPlaceAmongBlocks() async {
+    let clock = ManualClock()
+    let center = NotifyCenter(Dispatcher(scheduler: Scheduler(clock: clock)))
+    let (end, children) = (Gate(), Log<Task<Void, Never>>())
+    center.observe(.other.debounced(for: .seconds(1)), owner: log) { log, _ in
+      log.add("debounced")
+      children.add(Task { await end.wait() })
+    }
+    center.observe(.number, owner: log) { (log, _) async in log.add("async") }
+    center.post(.other, 1)
+    center.post(.number, 2)
+    DispatchQueue.main.async { log.add("block") }
+    clock.advance(milliseconds: 1000)
+    await center.flush()
+    await drainMainQueue()
+    #expect(log.values == ["debounced", "async", "block"])
+    end.open()
+    await children.values.first?.value
   }
 
   /// If it were taken for part of the running call, its wait would be refused.

@@ -25,6 +25,12 @@ extension Dispatcher {
     }
   }
 
+  /// For a caller whose use may be the last, and so may run a `deinit` when it ends.
+  func offerInOwnUse(_ payload: some Sendable, to registration: Registration, _ post: inout Post) {
+    offer(payload, to: registration, &post)
+    post.submitCall(in: self)
+  }
+
   /// Whether the post is from the registration's sender.
   @inline(__always)
   private func admits(
@@ -67,7 +73,7 @@ extension Dispatcher {
     _ post: inout Post
   ) {
     if registration.versions != nil {
-      registration.withCurrentVersion { offer(payload, to: $0, &post) }
+      registration.withCurrentVersion { offerInOwnUse(payload, to: $0, &post) }
     }
   }
 

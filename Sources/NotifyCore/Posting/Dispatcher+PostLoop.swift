@@ -36,7 +36,7 @@ extension Dispatcher {
       audience.contains { $0.role == .keeper } ? keep(event, to: event.key, &options) : nil
     Post.perform(in: self, to: event.key, options, mainHorizon: mainHorizon, on: .current) { post in
       for registration in audience where registration.role != .keeper {
-        registration.whileInUse { offer(event, to: registration, &post) }
+        registration.whileInUse { offerInOwnUse(event, to: registration, &post) }
       }
     }
     _fixLifetime(replaced)

@@ -34,7 +34,7 @@ struct AtomicCounter: ~Copyable, Sendable {
 
   func set(_ value: Int64) { word.store(UInt64(bitPattern: value)) }
 
-  /// For a count whose writers something else orders, and that other threads may see late.
+  /// For a count that another orders, and that other threads only compare with their own values.
   func setWithoutFence(_ value: Int64) { word.storeReleasing(UInt64(bitPattern: value)) }
 
   /// Returns the new value.

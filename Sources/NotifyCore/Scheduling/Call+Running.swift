@@ -25,18 +25,25 @@ extension Call {
     asCurrent {
       isInHandler = true
       run(registration, with: contents, isInCallersCode: isInCallersCode)
+      var last: Registration?
       while let follower = takeFollower() {
-        lane.backlog.remove()
+        guard !isInterrupted else {
+          putBack(follower, with: contents)
+          break
+        }
+        if run == nil { lane.backlog.remove() }
         run(follower, with: contents, isInCallersCode: isInCallersCode)
+        last = follower
       }
       isInHandler = false
-      contents.release(for: registration)
+      contents.release(for: last ?? registration)
     }
   }
 
-  func releaseContents() {
+  /// `last` is the registration that had them last, whose owner may be among them.
+  func releaseContents(after last: Registration) {
     var contents: Contents = takeContents()
-    if contents.hasObjects(for: registration) { asCurrent { contents.release(for: registration) } }
+    if contents.hasObjects(for: last) { asCurrent { contents.release(for: last) } }
   }
 
   /// A `deinit` that it sets off is part of the call, so a flush there doesn't wait for itself.
@@ -47,17 +54,17 @@ extension Call {
     outer = nil
   }
 
-  /// Runs an async call. Nothing else runs on `actor` before the handler has started.
+  /// Runs an async call, and returns the last registration that it came to. Nothing else runs on `actor` before
+  /// the handler has started.
   @inline(__always)
-  func run(in scope: TaskSlot<Call>.Scope, on actor: isolated (any Actor)?) async {
+  func run(in scope: TaskSlot<Call>.Scope, on actor: isolated (any Actor)?) async -> Registration {
     let payload: any Sendable = contents.payload
     scope.set(self)
-    if contents.extras == nil {
-      await run(with: payload, in: scope, on: actor)
-    } else {
-      await bindAndRun(with: payload, in: scope, on: actor)
+    defer { scope.clear(self) }
+    guard contents.extras == nil else {
+      return await bindAndRun(with: payload, in: scope, on: actor)
     }
-    scope.clear(self)
+    return await run(with: payload, in: scope, on: actor)
   }
 
   func takeContents() -> Contents {
@@ -91,8 +98,12 @@ extension Call {
     with payload: some Sendable,
     in scope: TaskSlot<Call>.Scope,
     on actor: isolated (any Actor)?
-  ) async {
-    await contents.taskLocals.bind(on: actor) { await run(with: payload, in: scope, on: actor) }
+  ) async -> Registration {
+    var last: Registration = registration
+    await contents.taskLocals.bind(on: actor) {
+      last = await run(with: payload, in: scope, on: actor)
+    }
+    return last
   }
 
   /// Runs the registration, and then its followers.
@@ -100,7 +111,7 @@ extension Call {
     with payload: some Sendable,
     in scope: TaskSlot<Call>.Scope,
     on actor: isolated (any Actor)?
-  ) async {
+  ) async -> Registration {
     var target: Registration = registration
     while true {
       if wants(target, contents) {
@@ -108,23 +119,14 @@ extension Call {
         { self.lane.cancel(self) }
         record(outcome, of: target, contents)
       }
-      guard let next = takeFollower() else { return }
-      guard mayGoOn(in: scope) else { return leaveToRun(next) }
+      guard let next = takeFollower() else { return target }
+      // They need a new task if this one is cancelled, or has left another behind.
+      guard !isInterrupted, !Task.isCancelled, !scope.isShared else {
+        putBack(next, with: contents)
+        return target
+      }
       target = next
     }
-  }
-
-  /// Followers need a new task if this one is cancelled or has left another behind, and must let a
-  /// replacement go first.
-  private func mayGoOn(in scope: TaskSlot<Call>.Scope) -> Bool {
-    !Task.isCancelled && !isCancelled && !scope.isShared && run?.hasReplacement != true
-  }
-
-  @inline(never)
-  private func leaveToRun(_ next: Registration) {
-    let rest: Call = copy(for: next, in: lane, contents, nil)
-    rest.followers = followers.take()
-    run?.resume(with: rest)
   }
 
   @inline(__always)
@@ -165,14 +167,14 @@ extension Registration {
   private var queuedHolder: Owner.Holder { traits.contains(.debounced) ? .debounce : .center }
 
   func call(boxed payload: some Sendable, _ sticky: StickyTicket?) -> Outcome {
-    noteTask(isRunning: true)
-    defer { noteTask(isRunning: false) }
+    countRunningTask(1)
+    defer { countRunningTask(-1) }
     return whileInUse { call(payload, sticky, by: queuedHolder) } ?? .skipped
   }
 
   @inline(__always)
-  private func noteTask(isRunning: Bool) {
-    if role == .task { withTask { $0.runningCount.setWithoutFence(isRunning ? 1 : 0) } }
+  private func countRunningTask(_ change: Int64) {
+    if role == .task { withTask { $0.runningCount.add(change) } }
   }
 
   /// `cancel` cancels the caller's task, if a task's time runs out.
@@ -192,8 +194,8 @@ extension Registration {
     defer { _fixLifetime(hold) }
     guard place.owner.isEmpty || hold != nil else { return .skipped }
     let timeout: Timeout? = withTask { $0.timeLimit.map { Timeout($0, cancel) } } ?? nil
-    noteTask(isRunning: true)
-    defer { noteTask(isRunning: false) }
+    countRunningTask(1)
+    defer { countRunningTask(-1) }
     var outcome: Outcome = .completed
     do { try await call(payload, owner: hold?.object, on: actor) } catch {
       outcome = .failed(error)

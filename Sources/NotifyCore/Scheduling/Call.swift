@@ -26,6 +26,7 @@ final class Call: Link, @unchecked Sendable {
   private static var finishedFlag: UInt64 { 1 }
   private static var cancelledFlag: UInt64 { 2 }
   private static var leftLaneFlag: UInt64 { 4 }
+  private static var interruptedFlag: UInt64 { 8 }
 
   let registration: Registration
   let context: CallContext
@@ -36,8 +37,6 @@ final class Call: Link, @unchecked Sendable {
   /// A task is counted with its run, and has that one's work only to leave it.
   var work: WorkEntry?
   let lane: Lane
-  /// They need nothing that the first doesn't. Only a queue's lane and a task list's own have them, since
-  /// no post looks into those, and no actor must be let go of between calls.
   var followers: ShortList<Registration>?
   var contents: Contents
   /// Other work that ends with it: that of the calls that it has replaced, or of later runs.
@@ -87,6 +86,9 @@ final class Call: Link, @unchecked Sendable {
   /// Whether its task has been cancelled for it.
   var isCancelled: Bool { flags & Self.cancelledFlag != 0 }
 
+  /// Whether the followers that are left must go on as a call of their own.
+  var isInterrupted: Bool { flags & (Self.cancelledFlag | Self.interruptedFlag) != 0 }
+
   /// The lane that it holds up for as long as it is on a thread's stack.
   var blockedLane: Lane? { state == .started && flags & Self.leftLaneFlag == 0 ? lane : nil }
 
@@ -126,37 +128,19 @@ final class Call: Link, @unchecked Sendable {
 
   func markCancelled() { _ = insertFlags(Self.cancelledFlag) }
 
+  func interrupt() { _ = insertFlags(Self.interruptedFlag) }
+
   /// Notes that its task is no longer on the lane's actor.
   func markLeftLane() { _ = insertFlags(Self.leftLaneFlag) }
 
-  var mayHaveFollowers: Bool { registration.traits.contains(.batched) }
-
-  /// Before it is queued: makes the same post's next call its follower, and returns true, if that is like it.
-  @inline(__always)
-  func take(_ next: Registration) -> Bool {
-    next.traits.contains(.batched) && mayHaveFollowers
-      && next.payloadType == registration.payloadType
-      && next.withRoute { $0.lane === lane } == true && add(next)
-  }
-
-  /// Only whoever runs the call may take them.
-  @inline(__always)
-  func takeFollower() -> Registration? { ifSome(followers, keptBy: self) { $0.popFirst() } ?? nil }
-
-  /// False if it has no room.
-  private func add(_ follower: Registration) -> Bool {
-    if followers == nil { followers = ShortList() }
-    return ifSome(followers, keptBy: self) { $0.append(follower) } == true
-  }
-
-  /// The same post's call of a task, in the same run.
+  /// The same post's call of another registration, in the same run if it has one.
   func copy(
-    for task: Registration,
+    for target: Registration,
     in lane: Lane,
     _ contents: Contents,
     _ sticky: StickyTicket?
   ) -> Call {
-    Call(of: task, in: lane, work: nil, contents, context, sticky, run: run)
+    Call(of: target, in: lane, work: nil, contents, context, sticky, run: run)
   }
 
   /// Gives the next task its turn. Call it where the call ran, so that no later call gets in between.
@@ -189,7 +173,7 @@ final class Call: Link, @unchecked Sendable {
 
   /// All that follows a synchronous call, or the dropping of any.
   func conclude() {
-    if state == .dropped { releaseContents() }
+    if state == .dropped { releaseContents(after: registration) }
     passTurn()
     finish()
   }

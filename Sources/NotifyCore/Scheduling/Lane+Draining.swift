@@ -5,6 +5,8 @@ extension Lane {
   fileprivate enum Turn: Equatable {
     /// One may be due, and so many have finished that could be cancelled.
     case next(finishedCount: Int)
+    /// An async one is due, and it has no scope yet.
+    case needsScope
     /// None was due when it last looked.
     case unknown
     /// It no longer drains the line.
@@ -15,16 +17,8 @@ extension Lane {
   fileprivate struct Drainer {
     let priority: Urgency
     let canceller: TaskCanceller
-    /// Nil unless it was started for an async call.
+    /// Nil until it comes to an async call.
     var scope: TaskSlot<Call>.Scope?
-
-    /// A handler can cancel its own task or start another, and neither must reach the next call.
-    var isSpent: Bool { Task.isCancelled || canceller.isCancelled || scope?.isShared == true }
-
-    @inline(__always)
-    func canRun(_ call: Call) -> Bool {
-      call.context.priority <= priority && (scope != nil || !call.needsTask)
-    }
   }
 
   /// After so many, a task makes way for its executor's other work.
@@ -67,21 +61,26 @@ extension Lane {
   @inline(__always)
   private func drain(through due: Call?, as drainer: Drainer, on home: isolated (any Actor)?) async
   {
-    var needsScope: Bool = false
-    let turn: Turn = update { line in
-      guard line.beginDraining(through: due) else { return .handedOver }
-      needsScope = line.hasDueCall(where: \.needsTask)
-      return needsScope ? line.anyTurn : line.nextTurn(for: drainer)
-    }
-    guard needsScope else { return await drain(from: turn, as: drainer, on: home) }
+    var turn: Turn = join(as: drainer, through: due)
+    if turn != .needsScope { turn = await drain(from: turn, as: drainer, on: home) }
+    guard turn == .needsScope else { return }
     await Call.inTask.withScope(on: home) { scope in
       var drainer: Drainer = drainer
       drainer.scope = scope
-      await drain(from: turn, as: drainer, on: home)
+      _ = await drain(from: .unknown, as: drainer, on: home)
     }
   }
 
-  private func drain(from first: Turn, as drainer: Drainer, on _: isolated (any Actor)?) async {
+  private func join(as drainer: Drainer, through due: Call?) -> Turn {
+    update { $0.beginDraining(through: due) ? $0.nextTurn(for: drainer) : .handedOver }
+  }
+
+  /// Goes on until it needs a scope, or has handed the line over.
+  private func drain(
+    from first: Turn,
+    as drainer: Drainer,
+    on _: isolated (any Actor)?
+  ) async -> Turn {
     var turn: Turn = first
     for count in 0..<Self.callsPerTask {
       if turn == .unknown {
@@ -92,20 +91,25 @@ extension Lane {
           return .handedOver
         }
       }
-      guard case .next(let finishedCount) = turn else { return }
-      guard count == 0 || !drainer.isSpent else { break }
+      guard case .next(let finishedCount) = turn else { return turn }
+      // A handler can cancel its own task or start another, and neither must reach the next call.
+      guard !Task.isCancelled, !drainer.canceller.isCancelled,
+        count == 0 || drainer.scope?.isShared != true
+      else { break }
       let call: Call?
       (call, turn) = await runNext(on: actor, heldSince: finishedCount, as: drainer)
-      let isDraining: Bool = turn != .handedOver
       // Now that the actor has been let go of, so that a flush finds it free. The main actor's task stays there.
-      let handsOver: Bool = isDraining && call?.mayFreeOnFinishing == true
+      let handsOver: Bool = turn != .handedOver && call?.mayFreeOnFinishing == true
       if !isMain, call?.tether != nil { call?.markLeftLane() }
       // A `deinit` that flushes can't run the line's other calls from here, so another task must.
       if handsOver { update { $0.endDraining() } }
       call?.finish()
-      guard isDraining, !handsOver else { return }
+      // The other may be behind later blocks, so this one goes on if it can.
+      if handsOver { turn = join(as: drainer, through: nil) }
+      guard turn != .handedOver else { return turn }
     }
     update { $0.endDraining() }
+    return .handedOver
   }
 
   /// Runs the first call, if it is for this task.
@@ -117,7 +121,8 @@ extension Lane {
     var (isAsync, turn): (Bool, Turn) = (false, .unknown)
     let started: Call? = update { line in
       // If a call has finished meanwhile, this task's hold may be all that keeps the actor.
-      guard line.finishedCount == finishedCount, let call = line.firstDue(), drainer.canRun(call)
+      guard line.nextTurn(for: drainer) == .next(finishedCount: finishedCount),
+        let call = line.firstDue()
       else { return nil }
       isAsync = call.needsTask
       if isAsync || call.run != nil { call.canceller = drainer.canceller }
@@ -128,8 +133,9 @@ extension Lane {
       return call
     }
     guard let call = started else { return (nil, turn) }
+    var last: Registration?
     if isAsync, let scope = drainer.scope {
-      await call.run(in: scope, on: actor)
+      last = await call.run(in: scope, on: actor)
     } else {
       call.runHere()
     }
@@ -141,7 +147,7 @@ extension Lane {
       turn = call.run != nil && actor == nil ? line.anyTurn : line.nextTurn(for: drainer)
     }
     // Only now, since a replacement may read the payload of the call that is running.
-    if isAsync { call.releaseContents() }
+    if let last { call.releaseContents(after: last) }
     call.passTurn()
     return (call, turn)
   }
@@ -152,6 +158,9 @@ extension Line {
 
   @inline(__always)
   fileprivate mutating func nextTurn(for drainer: Lane.Drainer) -> Lane.Turn {
-    hasDueCall { drainer.canRun($0) } ? anyTurn : .unknown
+    withFirstDue { [anyTurn] call in
+      guard call.context.priority <= drainer.priority else { return nil }
+      return drainer.scope == nil && call.needsTask ? .needsScope : anyTurn
+    } ?? .unknown
   }
 }

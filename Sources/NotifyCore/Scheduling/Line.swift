@@ -21,6 +21,8 @@ struct Line {
   /// Calls for whoever has dropped them to conclude, after unlocking.
   var dropped: [Call] = []
   private var calls: CallQueue = .init()
+  /// The running call, if it has followers.
+  private var leader: Call?
   /// Calls in line that a blocking flush has passed.
   private var passed: [Call] = []
   /// Made when a main-actor post first asks, and kept until the line is empty.
@@ -42,6 +44,7 @@ struct Line {
     call.move(to: .inLine)
     calls.insert(call)
     index?.add(call)
+    if let leader, call.place < leader.place { leader.interrupt() }
   }
 
   mutating func drop(_ call: Call) {
@@ -84,11 +87,10 @@ struct Line {
     return first
   }
 
-  /// Whether there is such a call, and it meets `condition`. It is not retained.
+  /// What `body` makes of the same, which is not retained.
   @inline(__always)
-  mutating func hasDueCall(where condition: (Call) -> Bool) -> Bool {
-    calls.withFirst { [dueThrough] in (!$0.hasBlock || $0.place <= dueThrough) && condition($0) }
-      == true
+  mutating func withFirstDue<Result>(_ body: (Call) -> Result?) -> Result? {
+    calls.withFirst { [dueThrough] in !$0.hasBlock || $0.place <= dueThrough ? body($0) : nil }
   }
 
   /// Notes that the block of `call` has started. Returns whether the caller is to drain the line.
@@ -100,7 +102,7 @@ struct Line {
 
   mutating func endDraining() {
     assert(isDraining, "A lane had two drainers, or none.")
-    isDraining = false
+    (isDraining, leader) = (false, nil)
   }
 
   /// The next call for a block. Past `horizon`, it takes only those whose own block has started.
@@ -114,6 +116,7 @@ struct Line {
   @discardableResult
   mutating func start(_ call: Call) -> Call {
     call.move(to: .started)
+    leader = call.countsWaitingFollowers ? call : nil
     calls.noteExit(of: call)
     if !call.isOnlyToBeSkipped { startedThrough = max(startedThrough, call.place) }
     index?.prune(around: call)

@@ -96,7 +96,6 @@ final class TaskSettings: Sendable {
   let timeLimit: TimeLimit?
   let queue: TaskQueue
   let lane: Lane
-  /// Of its queued calls, which run one at a time. Only descriptions read it.
   let runningCount: AtomicCounter = .init()
 
   init(name: String, stopsList: Bool, timeLimit: TimeLimit?, queue: TaskQueue, lane: Lane?) {

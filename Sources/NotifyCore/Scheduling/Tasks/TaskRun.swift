@@ -32,8 +32,6 @@ final class TaskRun: Baton<Call>, @unchecked Sendable {
     super.init(isBusy: true)
   }
 
-  var hasReplacement: Bool { replacement != nil }
-
   var isCancelled: Bool { queue.cancellationCount.value != cancellationCount }
 
   var isStopped: Bool { hasFailed || isCancelled }
@@ -94,6 +92,7 @@ final class TaskRun: Baton<Call>, @unchecked Sendable {
       sticky
     )
     if lane === call.lane { replacement?.place = call.place }
+    call.interrupt()
   }
 
   /// Has the followers of the task whose turn it is go on as a call of their own.

@@ -23,6 +23,8 @@ final class InnerWait: Sendable {
   /// Call `end` when it is over, or given up.
   init(in scheduler: Scheduler, behind obstacles: [Obstacle]) {
     for case .openRun(let run) in obstacles { run.placeWaitingTasks() }
+    // What is left out for this wait must not pass to followers.
+    for case .call(let call, _) in obstacles { call.interrupt() }
     (work, self.obstacles, mark) = (scheduler.work, obstacles, scheduler.beginWait())
     Self.board.withLock { board in
       board.clock += 1
@@ -82,7 +84,7 @@ final class InnerWait: Sendable {
     _ = Self.board.withLock { board in
       board.clock += 1
       board.waits.removeAndShrink(ObjectIdentifier(self))
-      for case .call(let call, _) in obstacles {
+      for case .call(let call, _) in obstacles where !call.countsWaitingFollowers {
         board.ended[ObjectIdentifier(call)] = (call, mark.tracker, board.clock)
       }
       let oldest: Int = board.waits.values.lazy.map(\.start).min() ?? .max
