@@ -167,6 +167,28 @@ import Testing
     withExtendedLifetime(once) {}
   }
 
+  /// The end of a loan can be inside a read of the table, which has only the standing loan.
+  @Test func postsFromADeinitThatALoanSetsOffKeepTheStandingLoan() async {
+    let (first, second) = (NotifyCenter(), NotifyCenter())
+    let heard = [first, second].map { $0.collect(.number) }
+    let loans = await onThread {
+      @Sendable func standingLoan(afterPostsTo center: NotifyCenter) -> UInt64 {
+        for _ in 0..<32 { center.post(.number, 1) }
+        return ThreadContext.current.standingLoan
+      }
+      let loans = Log<UInt64>()
+      loans.add(standingLoan(afterPostsTo: first))
+      _ = shared.cell.exchange(Probe { _ in loans.add(standingLoan(afterPostsTo: second)) })
+      let loan = shared.cell.borrow(on: .current)
+      _ = shared.cell.exchange(nil)
+      loan.end()
+      loans.add(standingLoan(afterPostsTo: second))
+      return loans.values
+    }
+    #expect(loans[0] == loans[1] && loans[1] != loans[2])
+    #expect(heard.map(\.values.count) == [32, 64])
+  }
+
   @Test func standingLoanLastsUntilItIsRenewedOrItsThreadExits() async {
     let freed = Gate()
     await onThread {

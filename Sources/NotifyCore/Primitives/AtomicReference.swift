@@ -212,6 +212,6 @@ struct HazardPointer: ~Copyable {
     guard let object = Unmanaged<AnyObject>(word: address) else { return }
     let wasSettled: Bool = slot.exchange(0) == 0
     thread.freeSlots |= slotBit
-    if wasSettled { SettledLoan.end(of: object) }
+    if wasSettled { SettledLoan.end(of: object, on: thread) }
   }
 }

@@ -56,7 +56,7 @@ struct ConcurrentTable<Entry: TableEntry>: ~Copyable, Sendable {
   }
 
   /// The same, but a small table stays borrowed for the thread's next read. An idle thread so keeps
-  /// one at most. `body` must start no other such read.
+  /// one at most. `body` must start no other such read, unless in a `deinit` that the end of a loan runs.
   @inline(__always)
   func readRepeatedly<Result: ~Copyable>(
     on thread: ThreadContext,
@@ -74,7 +74,8 @@ struct ConcurrentTable<Entry: TableEntry>: ~Copyable, Sendable {
   private func renewAndBorrow(on thread: ThreadContext) -> Reader {
     // Only now and then, or a large table, or two that take turns, would pay for it on each read.
     thread.counters.tableMisses &+= 1
-    if thread.counters.tableMisses.isMultiple(of: 16) {
+    // A release may be inside a read that still counts on the standing loan.
+    if thread.counters.tableMisses.isMultiple(of: 16), thread.counters.releaseDepth == 0 {
       current.renewStandingLoan(on: thread) { $0.count <= Buckets.maximumStandingCount }
     }
     return borrow(on: thread)

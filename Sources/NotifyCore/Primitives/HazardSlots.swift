@@ -86,10 +86,12 @@ struct HazardRecord {
 enum SettledLoan {
   private static let endCount: AtomicWord = .allocate(0)
 
+  /// It may run any `deinit`, and so counts as a release of captures.
   @inline(never)
-  static func end(of object: Unmanaged<AnyObject>) {
+  static func end(of object: Unmanaged<AnyObject>, on thread: ThreadContext) {
     _ = endCount.add(1)
-    object.release()
+    var reference: AnyObject? = object.takeRetainedValue()
+    Captures.release(&reference, on: thread)
   }
 
   /// Call it on finding that an object's readers have all released it.

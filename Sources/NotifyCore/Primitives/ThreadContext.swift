@@ -128,7 +128,7 @@ struct ThreadContext: Equatable {
   func endStandingLoan() {
     guard let object = Unmanaged<AnyObject>(word: standingLoan) else { return }
     standingLoan = 0
-    if hazards[HazardRecord.standingSlot].exchange(0) == 0 { SettledLoan.end(of: object) }
+    if hazards[HazardRecord.standingSlot].exchange(0) == 0 { SettledLoan.end(of: object, on: self) }
   }
 
   @inline(never)

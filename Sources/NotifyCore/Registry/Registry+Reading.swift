@@ -23,7 +23,7 @@ extension Registry {
     channels.readRepeatedly(on: thread) { $0.borrowList(key, .none, on: thread) }
   }
 
-  /// What `body` makes of a name's channel for any sender, vacant or not. It must run none of the user's code.
+  /// What `body` makes of a name's channel for any sender, vacant or not. It must call none of the user's code.
   @inline(__always)
   func withChannel<Result>(
     of key: TopicKey,
