@@ -1,7 +1,8 @@
 import Foundation
-import NotifyCore
 import TestSupport
 import Testing
+
+@testable import NotifyCore
 
 /// Where and when captures, owners and senders are freed.
 @Suite(.timeLimit(.minutes(2)), .watchdog) struct ReleasePlaceTests {
@@ -77,6 +78,42 @@ import Testing
     await center.flush()
     await drainMainQueue()
     #expect(log.values == ["call", "main"])
+  }
+
+  /// The main actor is free meanwhile, so it lets go first if the event does so in the wrong order.
+  @MainActor @Test(arguments: [false, true])
+  func senderThatAnEventHasTwiceIsFreedOnTheMainActor(isEncoded: Bool) async {
+    let (queue, freed) = (DispatchQueue(label: "test"), DispatchGroup())
+    let topic = NotifyTopic<Int>(decoding: .number) { _ in
+      1
+    } encoding: { _, _ in
+    }
+    center.observe("number", owner: log, on: .queue(queue)) { _, _ in }
+    let diagnostics = center.collectDiagnostics()
+    queue.suspend()
+    for _ in 0..<2000 {
+      freed.enter()
+      let sender = Probe { [log] _ in
+        log.add(isOnMainActor ? "main" : "elsewhere")
+        freed.leave()
+      }
+      if isEncoded {
+        center.post(topic, 1, from: sender)
+      } else {
+        center.post(name: .number, object: sender, userInfo: ["screen": sender])
+      }
+    }
+    queue.resume()
+    await onThread { freed.wait() }
+    #expect(Set(log.values) == ["main"])
+    withExtendedLifetime(diagnostics) {}
+  }
+
+  @MainActor @Test func postThatMakesAnEventDoesOverdueChores() {
+    center.observe("number", owner: log) { _, _ in }
+    for _ in 0..<1100 { MainChores.add { [log] in log.add("chore") } }
+    center.post(.number, 1)
+    #expect(log.values.count == 1100)
   }
 
   @Test func callFreesNothingOfObservationsThatItDidNotReach() async {

@@ -25,10 +25,11 @@ public struct NotifyEvent: @unchecked Sendable {
 
   /// The source of the few events that need more than a class instance.
   private final class Parts {
-    let sender: (source: AnyObject?, kind: SourceKind)
     /// The notification's object, unless that is a Foundation-style post's class instance.
     let otherObject: Any?
     let encoder: TopicCoding?
+    /// Last, as `source` is.
+    let sender: (source: AnyObject?, kind: SourceKind)
 
     init(_ event: NotifyEvent, otherObject: Any?, encoder: TopicCoding?) {
       (sender, self.otherObject, self.encoder) = (
@@ -44,12 +45,13 @@ public struct NotifyEvent: @unchecked Sendable {
   let key: TopicKey
   /// Not optional, which would be slower to copy and to destroy.
   private var payload: any Sendable
-  /// One reference, since even one that is nil takes time to copy and to destroy.
-  private var source: AnyObject?
 
   /// The `userInfo` of a Foundation-style post, or of a post through a topic with `encoding:`.
   public private(set) var userInfo: [AnyHashable: Any]?
 
+  /// One reference, since even one that is nil takes time to copy and to destroy. It is destroyed after
+  /// whatever else may have the sender, so that a hold is the last to let go.
+  private var source: AnyObject?
   private var hasData: Bool
   private var sourceKind: SourceKind
   private var form: Form = .typed

@@ -131,7 +131,7 @@ struct Post: ~Copyable {
   @inline(__always)
   private mutating func end(in center: Dispatcher) {
     if !context.isEmpty { endQueueing(in: center) }
-    if options.senderKey != .none { MainChores.runIfOverdue() }
+    if hasMadeEvent || options.senderKey != .none { MainChores.runIfOverdue() }
   }
 
   /// A call that was open shares the new one's block.
