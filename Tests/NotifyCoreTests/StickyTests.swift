@@ -229,4 +229,24 @@ import Testing
     }
     #expect([3998, 3999].contains(center.lastValue(of: .state)))
   }
+
+  /// Such a post picks its observers before Foundation's have their turn.
+  @Test(arguments: [false, true])
+  func observerThatAFoundationBlockAddsDuringAPostEndsWithTheLastValue(besideAll: Bool) {
+    let foundation = NotificationCenter()
+    let (center, heard, turns) = (NotifyCenter(bridging: foundation), Log<Int>(), Log<Void>())
+    let all = besideAll ? center.observe(.all) { _ in } : nil
+    // Linux calls them in no fixed order, so it takes many for one to come before the relay.
+    let blocks = (0..<30).map { _ in
+      foundation.addObserver(forName: .init("state"), object: nil, queue: nil) { _ in
+        for _ in turns.take() { center.observe(.state, owner: heard) { $0.add($1) } }
+      }
+    }
+    center.post(.state, 1)
+    turns.add(())
+    center.post(name: .init("state"), object: nil, userInfo: [NotifyEvent.dataKey: 2])
+    #expect(heard.values == [1, 2] || heard.values == [2])
+    all?.cancel()
+    for block in blocks { foundation.removeObserver(block) }
+  }
 }

@@ -191,7 +191,7 @@ extension Dispatcher {
     } startsCall: {
       startsCall()
     } onError: {
-      reportFailure(of: registration, $0)
+      reportFailure(of: registration, $0, in: post.key)
     }
   }
 

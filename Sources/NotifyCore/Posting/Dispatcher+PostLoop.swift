@@ -32,8 +32,11 @@ extension Dispatcher {
     mainHorizon: UInt64? = nil
   ) {
     var options: PostOptions = options
-    let replaced: LastValue? =
-      audience.contains { $0.role == .keeper } ? keep(event, to: event.key, &options) : nil
+    var (audience, replaced): ([Registration], LastValue?) = (audience, nil)
+    if audience.contains(where: { $0.role == .keeper }) {
+      replaced = keep(event, to: event.key, &options)
+      audience = addingNewStickyObservers(of: event.key, from: options.senderKey, to: audience)
+    }
     Post.perform(in: self, to: event.key, options, mainHorizon: mainHorizon, on: .current) { post in
       for registration in audience where registration.role != .keeper {
         registration.whileInUse { offerInOwnUse(event, to: registration, &post) }
@@ -200,9 +203,10 @@ extension Dispatcher {
     }
   }
 
+  /// Without a key, the post has the registration's own.
   @inline(never)
-  func reportFailure(of registration: Registration, _ error: any Error) {
-    registration.fail(with: error, registration.channel?.key, [], self)
+  func reportFailure(of registration: Registration, _ error: any Error, in key: TopicKey? = nil) {
+    registration.fail(with: error, key ?? registration.channel?.key, [], self)
   }
 
   var isMainLaneEmpty: Bool {

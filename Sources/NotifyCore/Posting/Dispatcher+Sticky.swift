@@ -52,6 +52,17 @@ extension Dispatcher {
     return stored?.replaced
   }
 
+  /// One that has come since `audience` was picked may have been replayed the old value.
+  func addingNewStickyObservers(
+    of key: TopicKey,
+    from sender: SenderKey,
+    to audience: [Registration]
+  ) -> [Registration] {
+    let current: [Registration] = registry.audience(of: key, from: [sender]).registrations
+    return Set(audience).union(current.filter { $0.traits.contains(.sticky) })
+      .sorted { $0.precedes($1) }
+  }
+
   /// Replays the last values of an observer's topics, in the order of their posts.
   ///
   /// The observer was added before this reads them, and a post stores its value before it reads its
