@@ -24,7 +24,7 @@ extension Dispatcher {
       _ = canHoldWeakly(ownership.owner.value, as: "an owner", topic.key, options.location)
       return ObserverToken()
     }
-    return ObserverToken(registration)
+    return ObserverToken(consume registration)
   }
 
   @inline(never)

@@ -6,7 +6,8 @@ public final class ObserverToken: Sendable {
   /// Nil if the observer was refused. One that has ended holds nothing of the user's.
   private let first: Registration?
 
-  init(_ registration: Registration? = nil) { first = registration }
+  @inline(__always)
+  init(_ registration: consuming Registration? = nil) { first = registration }
 
   deinit {
     if let first, first.isOwnedByToken { first.cancel() }

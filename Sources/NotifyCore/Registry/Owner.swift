@@ -61,7 +61,8 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   /// Kept, since the weak reference is already nil in the object's `deinit`.
   let address: SenderKey
   private let reference: WeakReference
-  var registrations: OwnedRegistrations = .none
+  /// Those that end with the object. Guarded by the registry's lock.
+  @exclusivity(unchecked) var registrations: OneOrMany<Registration> = .init()
 
   init(_ object: AnyObject?) {
     address = SenderKey(object)
@@ -79,9 +80,7 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     if !isBound(binding) { _ = insertFlags(binding.rawValue) }
   }
 
-  func add(_ registration: Registration) {
-    if let grown = registrations.adding(registration) { registrations = grown }
-  }
+  func add(_ registration: Registration) { registrations.add(registration) }
 
   /// For a caller that holds an object at this address: whether that is the one.
   var isOfLivingObject: Bool { reference.object != nil }

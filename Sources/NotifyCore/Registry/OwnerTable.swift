@@ -148,8 +148,6 @@ struct OwnerTable {
   }
 
   private mutating func noteRemoval(from record: Owner) {
-    guard record.registrations.noteRemoval() else { return }
-    record.registrations = .none
-    removeIfUnused(record)
+    if record.registrations.noteRemoval() { removeIfUnused(record) }
   }
 }

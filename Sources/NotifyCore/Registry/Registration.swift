@@ -5,7 +5,7 @@
 /// else begins their own. So a token or a queued call holds nothing of the user's.
 ///
 /// Unchecked: beside that, the variables are written once, before the entry is published.
-final class Registration: ListElement, @unchecked Sendable {
+final class Registration: ListElement, Removable, @unchecked Sendable {
   /// What the registry gives it when it is added.
   struct Place: ~Copyable {
     var owner: StoredReference<Owner> = .init()

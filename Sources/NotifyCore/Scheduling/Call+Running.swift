@@ -24,7 +24,7 @@ extension Call {
     var contents: Contents = takeContents()
     asCurrent {
       isInHandler = true
-      run(registration, with: contents, isInCallersCode: isInCallersCode)
+      run(registration, with: &contents, isInCallersCode: isInCallersCode)
       var last: Registration?
       while let follower = takeFollower() {
         guard !isInterrupted else {
@@ -32,7 +32,7 @@ extension Call {
           break
         }
         if run == nil { lane.backlog.remove() }
-        run(follower, with: contents, isInCallersCode: isInCallersCode)
+        run(follower, with: &contents, isInCallersCode: isInCallersCode)
         last = follower
       }
       isInHandler = false
@@ -71,8 +71,8 @@ extension Call {
     exchange(&contents, with: Contents(payload: ()))
   }
 
-  /// With its post's task-locals, and a pool of its own.
-  private func run(_ target: Registration, with contents: Contents, isInCallersCode: Bool) {
+  /// With its post's task-locals, and a pool of its own. `contents` is `inout` only to save a copy.
+  private func run(_ target: Registration, with contents: inout Contents, isInCallersCode: Bool) {
     let thread: ThreadContext = .current
     let couldNest: Bool = thread.counters.nesting == .free
     func perform() {
