@@ -310,7 +310,6 @@ extension Dispatcher {
   /// Whether a post from the main actor may call a handler there, though other calls may be in line.
   @inline(never)
   private func isClearOnMainActor(_ registration: Registration, _ post: inout Post) -> Bool {
-    post.submitCall(in: self)
     let lane: Lane = scheduler.mainLane
     let horizon: UInt64 = post.mainHorizon ?? lane.horizon
     post.mainHorizon = horizon
@@ -323,6 +322,7 @@ extension Dispatcher {
       post.queuedRank = post.queuedRank ?? registration.rank
       return false
     }
+    post.submitCall(in: self)
     lane.runCalls(of: registration, through: horizon)
     return true
   }

@@ -134,21 +134,24 @@ struct Post: ~Copyable {
     if hasMadeEvent || options.senderKey != .none { MainChores.runIfOverdue() }
   }
 
-  /// A call that was open shares the new one's block.
+  /// A call that was open shares the new one's block. One that may yet get followers is queued when it closes,
+  /// and any other at once.
   @inline(__always)
-  mutating func open(_ call: consuming Call, in center: Dispatcher) {
-    let last: Call? = openCall.take()
+  mutating func open(_ call: Call, in center: Dispatcher) {
+    var isNewBacklog: Bool = false
+    if let last = openCall.take(), last.mayHaveFollowers { isNewBacklog = last.lane.add(last) }
+    if !call.mayHaveFollowers, call.lane.add(call) { isNewBacklog = true }
     openCall = .init(call)
-    guard let last, last.lane.add(last) else { return }
+    guard isNewBacklog else { return }
     submitCall(in: center)
-    center.reportBacklog(at: last.registration, key)
+    center.reportBacklog(at: call.registration, key)
   }
 
   @inline(never)
   private mutating func submitOpenCall(in center: Dispatcher) {
     guard let call = openCall.take() else { return }
     if let run = call.run { return run.append(call) }
-    let isNewBacklog: Bool = call.lane.add(call)
+    let isNewBacklog: Bool = call.mayHaveFollowers && call.lane.add(call)
     call.lane.submit(call)
     if isNewBacklog { center.reportBacklog(at: call.registration, key) }
   }
