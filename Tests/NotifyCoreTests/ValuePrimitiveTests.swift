@@ -89,6 +89,26 @@ import Testing
     #expect(log.values == ["freed"])
   }
 
+  /// Some openings come just as the waiter suspends, which is where ThreadSanitizer can lose track.
+  @Test func latchWakesItsWaiterHoweverCloseToTheWaitItOpens() async {
+    let (openers, opened, count) = (Log<@Sendable () -> Void>(), Locked(0), 5000)
+    Thread.detachNewThread {
+      var round = 0
+      while round < count {
+        for open in openers.take() {
+          round += 1
+          for _ in 0...round % 8 { opened.withLock { $0 = round } }
+          open()
+        }
+        sched_yield()
+      }
+    }
+    for round in 1...count {
+      await Latch.wait { openers.add($0) }
+      #expect(opened.withLock { $0 } == round)
+    }
+  }
+
   @Test func unretainedExistentialNeedsItsObjectAndDoesNotKeepIt() {
     final class Named: CustomStringConvertible, Sendable {
       let description = "named"

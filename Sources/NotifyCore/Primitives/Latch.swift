@@ -1,31 +1,28 @@
-// Invariants: the word is `shut`, `opened`, or the continuation of the one waiter, which is a single pointer
-// that owns nothing. Whoever replaces that with `opened` resumes it.
+// Invariants: the one waiter writes `waiter` and then sets `awaited`. Only the first to set `opened` reads it,
+// and only if it finds `awaited`.
 
 import Dispatch
 
 /// Shut at first, and open for good once anyone opens it. It has one waiter, and takes no lock.
 final class Latch: FlaggedObject, @unchecked Sendable {
-  // Unchecked: as `FlaggedObject`.
-  private typealias Waiter = UnsafeContinuation<Void, Never>
+  // Unchecked: see the invariants.
+  private static var awaited: UInt64 { 1 }
+  private static var opened: UInt64 { 2 }
 
-  private static var shut: UInt64 { 0 }
-  private static var opened: UInt64 { 1 }
+  /// Checked, because ThreadSanitizer reports an unsafe one that is resumed before its task has suspended.
+  private var waiter: CheckedContinuation<Void, Never>?
 
-  private var isOpen: Bool { flags == Self.opened }
+  private var isOpen: Bool { flags & Self.opened != 0 }
 
   private func open() {
-    let old: UInt64 = word.exchange(Self.opened)
-    _fixLifetime(self)
-    if old > Self.opened { unsafeBitCast(UInt(old), to: Waiter.self).resume() }
+    if insertFlags(Self.opened) == Self.awaited { waiter?.resume() }
   }
 
   @inline(__always)
   private nonisolated(nonsending) func wait() async {
-    await withUnsafeContinuation { (waiter: Waiter) in
-      if !word.replace(Self.shut, with: UInt64(unsafeBitCast(waiter, to: UInt.self))) {
-        waiter.resume()
-      }
-      _fixLifetime(self)
+    await withCheckedContinuation { continuation in
+      waiter = continuation
+      if insertFlags(Self.awaited) == Self.opened { continuation.resume() }
     }
   }
 
