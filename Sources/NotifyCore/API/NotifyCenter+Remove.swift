@@ -55,22 +55,21 @@ extension NotifyCenter {
     sender: Any? = nil,
     where isPicked: (ObserverOptions.Role) -> Bool
   ) {
-    var picked: [Registration]?
+    // Nil for all of an owner's, which are found and removed in one locked step.
+    var candidates: [Registration]?
     if let token = observer as? ObserverToken ?? (observer as? UnbridgedToken)?.token {
-      picked = registrations(of: token).filter { topic == nil || $0.channel?.key == topic }
-    }
-    withDispatcher { dispatcher in
-      if sender != nil {
-        let senderKey: SenderKey = Sender(sender).key
-        // Outside the lock: comparing senders may run user code.
-        picked =
-          (picked
-          ?? dispatcher.registry.withState { state, _ in
-            state.registrations(of: observer, topic: topic, sender: senderKey)
-          }).filter { isPicked($0.role) && $0.listens(to: sender) }
+      candidates = registrations(of: token).filter { topic == nil || $0.channel?.key == topic }
+    } else if sender != nil {
+      let senderKey: SenderKey = Sender(sender).key
+      candidates = dispatcher.registry.withState { state, _ in
+        state.registrations(of: observer, topic: topic, sender: senderKey)
       }
+    }
+    // Outside the lock: comparing senders may run user code.
+    if sender != nil { candidates?.removeAll { !isPicked($0.role) || !$0.listens(to: sender) } }
+    withDispatcher { dispatcher in
       dispatcher.registry.write { state, afterUnlock in
-        (picked ?? state.registrations(of: observer, topic: topic)).visitEach {
+        (candidates ?? state.registrations(of: observer, topic: topic)).visitEach {
           if isPicked($0.role) { state.remove($0, afterUnlock: &afterUnlock) }
         }
       }
