@@ -83,14 +83,14 @@ struct Line {
   /// The first call, unless it must wait for its block.
   @inline(__always)
   mutating func firstDue() -> Call? {
-    guard let first = first(), !first.hasBlock || first.place <= dueThrough else { return nil }
+    guard let first = first(), first.isDue(through: dueThrough) else { return nil }
     return first
   }
 
   /// What `body` makes of the same, which is not retained.
   @inline(__always)
   mutating func withFirstDue<Result>(_ body: (Call) -> Result?) -> Result? {
-    calls.withFirst { [dueThrough] in !$0.hasBlock || $0.place <= dueThrough ? body($0) : nil }
+    calls.withFirst { [dueThrough] in $0.isDue(through: dueThrough) ? body($0) : nil }
   }
 
   /// Notes that the block of `call` has started. Returns whether the caller is to drain the line.
@@ -170,4 +170,9 @@ struct Line {
     if call.hasBlock { lastPlaceWithBlock = lastPlace }
     if call.context.isFromMainActor { lastPlaceFromMainActor = lastPlace }
   }
+}
+
+extension Call {
+  @inline(__always)
+  fileprivate func isDue(through duePlace: UInt64) -> Bool { !hasBlock || place <= duePlace }
 }
