@@ -106,7 +106,13 @@ struct Chain<Element: Link>: ~Copyable {
 
   var elements: [Element] { collect(from: first) }
 
-  var count: Int { elements.count }
+  var count: Int {
+    var (count, next): (Int, UInt64) = (0, first)
+    while let link = Unmanaged<Link>(word: next) {
+      (count, next) = (count + 1, link._withUnsafeGuaranteedRef { $0.next })
+    }
+    return count
+  }
 
   var isEmpty: Bool { first == 0 }
 
