@@ -160,7 +160,7 @@ import Testing
     center.post(.number, 3)
     blockingOnThread { subscription.request(1) }
     await drainMainQueue()
-    #expect(log.values == (topic.ownBufferCapacity == nil ? [1, 2] : [1, 2, 3]))
+    #expect(log.values == (topic.buffering.capacity == nil ? [1, 2] : [1, 2, 3]))
   }
 
   @Test func sourcesOfEqualTopicsAndOptionsAreEqual() {

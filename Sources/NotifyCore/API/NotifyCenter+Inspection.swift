@@ -66,7 +66,7 @@ extension Registration {
       extras?.senderFilter.map { "from \($0.summary)" }, destination,
       traits.contains(.async) ? "async" : nil, traits.contains(.once) ? "once" : nil,
       extras?.filter == nil ? nil : "filtered",
-      route?.mailbox == nil ? nil : route?.buffering.summary,
+    ] + (route?.mailbox == nil ? [] : route?.buffering.summary ?? []) + [
       count(lane?.backlog.count, "waiting in its line"),
       count(
         (route?.mailbox?.droppedCount.value ?? 0) + (extras?.gauge?.droppedCount.value ?? 0),

@@ -74,14 +74,14 @@ private final class NotificationBuffer: Sendable {
       let event: NotifyEvent = .init(key, notification: $0)
       gauge.note(feed.offer(event), reporter: source.dispatcher)
     } onEnd: { [feed] in
-      feed.continuation.finish()
+      feed.finish()
     }
-    feed.continuation.onTermination = { [stop] _ in stop() }
+    feed.onTermination(stop)
   }
 
   deinit {
     // Also if the stream had finished before it got its handler, which keeps the block alive.
-    feed.continuation.onTermination = nil
+    feed.onTermination(nil)
     stop()
   }
 }

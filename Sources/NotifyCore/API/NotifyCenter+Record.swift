@@ -12,28 +12,25 @@ extension NotifyCenter {
     fileID: StaticString = #fileID,
     line: UInt = #line
   ) -> Recording<Payload> {
-    let (recorded, capacity): (Locked<Deque<Payload>>, Int) = (
-      Locked(Deque()), topic.ownBufferCapacity ?? .max
-    )
+    let recorded: PayloadBuffer<Payload> = .init(topic.buffering)
     let options: ObserverOptions = .init(.handler, sender, .normal, fileID, line)
-    let token: ObserverToken = dispatcher.listen(to: topic, options) { payload in
-      recorded.withLock { $0.append(payload, keepingNewest: capacity) }.map { _ in .overflowed }
-        ?? .kept()
+    let token: ObserverToken = dispatcher.listen(to: topic, options) {
+      recorded.append($0) == nil ? .overflowed : .kept()
     }
     return Recording(recorded, token: token)
   }
 
   /// The payloads that were posted to a topic. It is filled on the posting thread.
   public final class Recording<Payload: Sendable>: Sendable {
-    private let recorded: Locked<Deque<Payload>>
+    private let recorded: PayloadBuffer<Payload>
     private let token: ObserverToken
 
-    fileprivate init(_ recorded: Locked<Deque<Payload>>, token: ObserverToken) {
+    fileprivate init(_ recorded: PayloadBuffer<Payload>, token: ObserverToken) {
       self.recorded = recorded
       self.token = token
     }
 
     /// The payloads so far, oldest first. With `latest` or `buffered`, only the newest are kept.
-    public var values: [Payload] { recorded.withLock { $0.elements } }
+    public var values: [Payload] { recorded.payloads }
   }
 }

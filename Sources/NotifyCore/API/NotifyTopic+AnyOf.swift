@@ -33,7 +33,7 @@ extension NotifyTopic<NotifyEvent> {
   }
 
   private static func group(of topics: [any Groupable]) -> NotifyTopic {
-    var options: ListeningOptions<NotifyEvent> = .init()
+    var options: ListeningOptions = .init()
     for topic in topics { topic.addAsMember(to: &options) }
     if topics.isEmpty { options.misuse = "anyOf needs at least one topic." }
     return NotifyTopic(key: TopicKey(anyOf: options.members.map(\.key))).changingOptions {
@@ -44,7 +44,7 @@ extension NotifyTopic<NotifyEvent> {
 
 /// Hides a topic's layout. Swift 6.3 makes invalid SIL when it loads a large element of a pack.
 private protocol Groupable {
-  func addAsMember(to group: inout ListeningOptions<NotifyEvent>)
+  func addAsMember(to group: inout ListeningOptions)
 }
 
 @inline(never)
@@ -53,8 +53,8 @@ private func append(_ topic: some Groupable, to topics: inout [any Groupable]) {
 }
 
 extension NotifyTopic: Groupable {
-  fileprivate func addAsMember(to group: inout ListeningOptions<NotifyEvent>) {
-    let own: ListeningOptions<Payload> = options?.value ?? .init()
+  fileprivate func addAsMember(to group: inout ListeningOptions) {
+    let own: ListeningOptions = options?.value ?? .init()
     if key.isAll {
       group.misuse = "anyOf can't include .all, which hears every topic already."
     } else if own.isUnique || own.buffering != Buffering() {

@@ -38,7 +38,8 @@ final class PostSource<Payload: Sendable>: Equatable, @unchecked Sendable {
   func subscribe(_ subscriber: @escaping (Payload) -> Int) -> DemandSubscription<Payload> {
     DemandSubscription(
       startsAtFirstDemand: topic.stickyPartCount > 0,
-      keeping: topic.ownBufferCapacity ?? 0,
+      keeping: topic.buffering.capacity ?? 0,
+      per: topic.buffering.keys,
       serialize: makeSerializer(),
       start: start,
       subscriber: subscriber

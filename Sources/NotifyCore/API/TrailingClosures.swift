@@ -37,12 +37,13 @@ extension NotifyCenter {
 extension NotifyTopic {
   /// This topic, with only the payloads that a trailing closure accepts.
   public func filter(_closure: @escaping @Sendable (Payload) -> Bool) -> NotifyTopic {
-    changingOptions { options in
-      options.filter =
-        options.filter.map { earlier in
-          TopicFilter { (payload: Payload) in earlier.accepts(payload) && _closure(payload) }
-        }
-        ?? TopicFilter(_closure)
-    }
+    changingOptions { $0.addFilter(_closure) }
+  }
+
+  /// This topic, with its other options applied to each key that a trailing closure gives.
+  public func per<Key: Hashable & Sendable>(
+    _closure: @escaping @Sendable (Payload) -> Key
+  ) -> NotifyTopic {
+    changingOptions { $0.buffering.keys = PayloadKeys(within: $0.buffering.keys, _closure) }
   }
 }

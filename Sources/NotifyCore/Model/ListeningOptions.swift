@@ -1,15 +1,31 @@
 /// What a topic value asks of those who listen through it. Posts ignore it.
-struct ListeningOptions<Payload: Sendable>: Sendable {
+struct ListeningOptions: Sendable {
   /// Runs on the posting thread, before everything else.
   var filter: TopicFilter?
   var buffering: Buffering = .init()
   var isUnique: Bool = false
   /// The topics of an `anyOf`.
   var members: [GroupMember] = []
-  /// Why nobody can listen through this value.
+  /// What is wrong with one of the options.
   var misuse: String?
   /// The payload type of the topic that this one hears as events.
   var declaredType: (any Sendable.Type)?
+
+  /// Why nobody can listen with these options.
+  var refusal: String? {
+    guard misuse == nil, buffering.keys != nil, buffering.waitingCallLimit == nil else {
+      return misuse
+    }
+    return "per has nothing to apply to. Add latest, buffered, debounced or throttled."
+  }
+
+  /// Narrows the filter that there may be.
+  mutating func addFilter<Payload>(_ isIncluded: @escaping @Sendable (Payload) -> Bool) {
+    filter =
+      filter.map { earlier in
+        TopicFilter { (payload: Payload) in earlier.accepts(payload) && isIncluded(payload) }
+      } ?? TopicFilter(isIncluded)
+  }
 }
 
 extension ListeningOptions: Equatable {
@@ -28,31 +44,9 @@ extension TopicFilter {
   func accepts<Payload>(_ payload: Payload) -> Bool { call(payload, otherwise: false) }
 }
 
-/// How many calls may wait, and when they start.
-struct Buffering: Sendable, Equatable {
-  /// Nil is no limit.
-  var capacity: Int?
-  var isLatest: Bool = false
-  var debounce: Debounce?
-
-  var isNeverInline: Bool { isLatest || debounce != nil }
-
-  var waitingCallLimit: Int? { debounce == nil ? capacity : 1 }
-
-  var summary: String? {
-    debounce != nil ? "debounced" : isLatest ? "latest" : capacity.map { "buffers \($0)" }
-  }
-}
-
-struct Debounce: Sendable, Equatable {
-  let pause: Interval
-  /// From the first post that a call stands for.
-  let maxWait: Interval
-}
-
 /// Keeps a topic small, and so cheap to post through.
-final class SharedListeningOptions<Payload: Sendable>: Sendable {
-  let value: ListeningOptions<Payload>
+final class SharedListeningOptions: Sendable {
+  let value: ListeningOptions
 
-  init(_ value: ListeningOptions<Payload>) { self.value = value }
+  init(_ value: ListeningOptions) { self.value = value }
 }

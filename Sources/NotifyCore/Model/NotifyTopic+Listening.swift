@@ -1,10 +1,9 @@
 // How listeners other than plain handlers read a topic's options.
 
 extension NotifyTopic {
-  /// How many payloads a listener with a buffer of its own keeps. Nil is no limit.
-  var ownBufferCapacity: Int? { options?.value.buffering.capacity }
+  var buffering: Buffering { options?.value.buffering ?? .init() }
 
-  /// This topic, for a listener that applies `ownBufferCapacity` itself, and so may be called in a post.
+  /// This topic, for a listener that bounds a buffer of its own, and so may be called in a post.
   var withOwnBuffer: NotifyTopic {
     options?.value.buffering.isLatest == true
       ? changingOptions { $0.buffering.isLatest = false } : self
@@ -39,12 +38,15 @@ extension NotifyTopic {
   func untyped(onMismatch: @escaping @Sendable (String) -> Void) -> NotifyTopic<NotifyEvent> {
     let topic: NotifyTopic<NotifyEvent> = .init(key: key, isSticky: isSticky)
     guard !isPlain else { return topic }
-    let options: ListeningOptions<Payload> = options?.value ?? .init()
+    let options: ListeningOptions = options?.value ?? .init()
     return topic.changingOptions { new in
       (new.buffering, new.isUnique, new.declaredType) = (
         options.buffering, options.isUnique, Payload.self
       )
       (new.members, new.misuse) = (options.members, options.misuse)
+      new.buffering.keys = options.buffering.keys?.ofEvents { [coding] event -> Payload? in
+        event.payload(coding: coding) { _ in }
+      }
       new.filter = admission.map { admission in
         TopicFilter { (event: NotifyEvent) in admission.admit(event, onMismatch) != nil }
       }

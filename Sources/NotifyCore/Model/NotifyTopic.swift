@@ -13,7 +13,7 @@ import Foundation
 public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
   let key: TopicKey
   let coding: TopicCoding?
-  private(set) var options: SharedListeningOptions<Payload>?
+  private(set) var options: SharedListeningOptions?
 
   /// Whether posting through this value keeps the payload, and observing through it replays that.
   let isSticky: Bool
@@ -86,8 +86,8 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
   }
 
   /// This topic, with other listening options.
-  func changingOptions(_ change: (inout ListeningOptions<Payload>) -> Void) -> NotifyTopic {
-    var changed: ListeningOptions<Payload> = options?.value ?? .init()
+  func changingOptions(_ change: (inout ListeningOptions) -> Void) -> NotifyTopic {
+    var changed: ListeningOptions = options?.value ?? .init()
     change(&changed)
     var topic: NotifyTopic = self
     topic.options = SharedListeningOptions(changed)

@@ -19,25 +19,27 @@ final class DemandSubscription<Payload: Sendable>: @unchecked Sendable {
     /// `Int.max` is unlimited.
     var demand: Int = 0
     /// Payloads that wait for demand.
-    var kept: Deque<Payload> = .init()
+    var kept: UnreadPayloads<Payload> = .init()
 
     mutating func addDemand(_ count: Int) { demand = count < .max - demand ? demand + count : .max }
   }
 
   private let state: Locked<State>
   private let capacity: Int
+  private let keys: PayloadKeys?
   private let serialize: Serializer
 
   /// A sticky topic starts at the first demand, so that its replay isn't dropped. Up to `capacity`
-  /// payloads that are not demanded wait until they are.
+  /// payloads of each key that are not demanded wait until they are.
   init(
     startsAtFirstDemand: Bool,
     keeping capacity: Int,
+    per keys: PayloadKeys? = nil,
     serialize: @escaping Serializer,
     start: @escaping Start,
     subscriber: @escaping Subscriber
   ) {
-    (self.capacity, self.serialize) = (capacity, serialize)
+    (self.capacity, self.keys, self.serialize) = (capacity, keys, serialize)
     state = Locked(State(subscriber: subscriber, start: start))
     if !startsAtFirstDemand { startIfNeeded() }
   }
@@ -72,11 +74,12 @@ final class DemandSubscription<Payload: Sendable>: @unchecked Sendable {
   }
 
   private func offer(_ payload: Payload) -> BufferGauge.Intake {
-    let (dropped, unread): (Payload?, Int) = state.withLock { state in
+    let entry: UnreadPayloads<Payload>.Entry = .init(payload, capacity == 0 ? nil : keys)
+    let (dropped, unread): (UnreadPayloads<Payload>.Taken?, Int) = state.withLock { state in
       guard state.subscriber != nil else { return (nil, 0) }
       return (
         state.kept.append(
-          payload,
+          entry,
           keepingNewest: capacity == 0 ? .max : max(capacity, state.demand)
         ), state.kept.count
       )
@@ -110,11 +113,11 @@ final class DemandSubscription<Payload: Sendable>: @unchecked Sendable {
   }
 
   private func takeDemanded() -> (Subscriber, Payload)? {
-    state.withLock { state in
+    state.withLock { state -> (Subscriber, UnreadPayloads<Payload>.Taken)? in
       guard state.demand > 0, let subscriber = state.subscriber, let payload = state.kept.popFirst()
       else { return nil }
       if state.demand < .max { state.demand -= 1 }
       return (subscriber, payload)
-    }
+    }.map { ($0, $1.payload) }
   }
 }

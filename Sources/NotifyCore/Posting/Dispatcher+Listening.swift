@@ -15,31 +15,3 @@ extension Dispatcher {
     return addWithExtras(handler, to: topic.withOwnBuffer, options, gauge: gauge)
   }
 }
-
-/// The writing end of a stream, which tells how much is unread.
-struct StreamFeed<Element: Sendable>: Sendable {
-  let continuation: AsyncStream<Element>.Continuation
-  private let capacity: Int
-
-  static func make(
-    _ policy: AsyncStream<Element>.Continuation.BufferingPolicy
-  ) -> (stream: AsyncStream<Element>, feed: StreamFeed) {
-    let capacity: Int? =
-      switch policy {
-      case .bufferingNewest(let count), .bufferingOldest(let count): count
-      default: nil
-      }
-    // Only a bounded stream says how much room is left.
-    let (stream, continuation): (AsyncStream<Element>, AsyncStream<Element>.Continuation) =
-      AsyncStream.makeStream(bufferingPolicy: capacity == nil ? .bufferingOldest(.max) : policy)
-    return (stream, StreamFeed(continuation: continuation, capacity: capacity ?? .max))
-  }
-
-  func offer(_ element: Element) -> BufferGauge.Intake {
-    switch continuation.yield(element) {
-    case .enqueued(let room): .kept(unread: capacity - room)
-    case .dropped: .overflowed
-    default: .kept()
-    }
-  }
-}

@@ -115,7 +115,7 @@ extension Dispatcher {
     _ topic: NotifyTopic<Payload>,
     _ options: ObserverOptions
   ) -> Bool {
-    var misuse: String? = topic.options?.value.misuse
+    var misuse: String? = topic.options?.value.refusal
     if topic.options?.value.isUnique == true, handler.owner == nil {
       misuse =
         ".unique needs an owner, whose earlier observation it replaces. Pass owner:, or leave it out."

@@ -59,6 +59,7 @@ extension Dispatcher {
       return makeTask(with: payload, for: registration, in: lane, context, sticky, &post)
     }
     let route: Route? = traits.contains(.hasMailbox) ? registration.route : nil
+    let key: CanonicalKey? = route?.buffering.keys?.key(of: payload)
     var tether: Tether?
     if let route, route.hold != nil || registration.extras?.succession != nil {
       tether = Tether(to: registration, route)
@@ -69,7 +70,7 @@ extension Dispatcher {
       of: registration,
       in: lane,
       work: enterWork(behind: turnTaker, for: registration, &post),
-      contents(of: payload, for: registration, &post),
+      contents(of: payload, under: key, for: registration, &post),
       context,
       sticky,
       route: route
@@ -117,6 +118,7 @@ extension Dispatcher {
   @inline(__always)
   func contents<Payload: Sendable>(
     of payload: Payload,
+    under key: CanonicalKey? = nil,
     for registration: Registration,
     _ post: inout Post
   ) -> Call.Contents {
@@ -124,7 +126,8 @@ extension Dispatcher {
       Payload.self == PostedNotification.self
       || (registration.role == .task && post.needsEventBesidePayload)
     let hasExtras: Bool =
-      needsEvent || registration.traits.contains(.fromSender) || scheduler.propagatesTaskLocals
+      needsEvent || key != nil || registration.traits.contains(.fromSender)
+      || scheduler.propagatesTaskLocals
     return Call.Contents(
       payload: payload,
       center: self,
@@ -132,6 +135,7 @@ extension Dispatcher {
         ? extras(
           for: registration,
           needsEvent ? post.sharedEvent(of: payload) : nil,
+          key,
           on: post.thread
         ) : nil
     )
@@ -141,12 +145,15 @@ extension Dispatcher {
   private func extras(
     for registration: Registration,
     _ event: Box<NotifyEvent>?,
+    _ key: CanonicalKey?,
     on thread: ThreadContext
   ) -> Box<Call.Contents.Extras> {
     let sender: AnyObject? = registration.extras?.senderFilter?.object.map {
       thread.isOnMainQueue ? MainActorHold($0) : $0
     }
-    return Box(.init(taskLocals: scheduler.currentTaskLocals, event: event, sender: sender))
+    return Box(
+      .init(taskLocals: scheduler.currentTaskLocals, event: event, sender: sender, key: key)
+    )
   }
 
   private func beginRun(in queue: TaskQueue, at task: Registration, _ post: inout Post) -> TaskRun {

@@ -18,7 +18,8 @@ final class PostWait<Payload: Sendable> {
     try Task.checkCancellation()
     let feed: StreamFeed<Payload>
     (posts, feed) = StreamFeed.make(
-      topic.ownBufferCapacity.map { .bufferingNewest($0) } ?? .unbounded
+      topic.buffering.capacity.map { .bufferingNewest($0) } ?? .unbounded,
+      per: topic.buffering.keys
     )
     kept = (dispatcher, options.sender.object)
     limit = timeLimit.map { ($0.deadline, $0.error) }
@@ -26,18 +27,18 @@ final class PostWait<Payload: Sendable> {
     let deadline: AtomicCounter = .init(.max)
     token = dispatcher.listen(to: topic, options) {
       if DispatchTime.now().uptimeNanoseconds < deadline.value { return feed.offer($0) }
-      feed.continuation.finish()
+      feed.finish()
       return .kept()
     }
     // Refused, with a diagnostic: nothing will come.
-    if !token.isActive { feed.continuation.finish() }
+    if !token.isActive { feed.finish() }
     guard let limit else { return }
     _ = deadline.update { _ in Int64(clamping: limit.deadline.uptimeNanoseconds) }
     if limit.deadline > .now() {
       // The closure may be the last to hold unread payloads.
-      alarm = Alarm(at: limit.deadline, runsUserCode: true) { feed.continuation.finish() }
+      alarm = Alarm(at: limit.deadline, runsUserCode: true) { feed.finish() }
     } else {
-      feed.continuation.finish()
+      feed.finish()
     }
   }
 

@@ -20,7 +20,7 @@ struct RegistrationPlan<Payload: Sendable> {
   ) {
     (self.handler, self.topic, self.options, self.task) = (handler, topic, options, task)
     senderFilter = .matching(options.sender)
-    let buffering: Buffering = topic.options?.value.buffering ?? .init()
+    let buffering: Buffering = topic.buffering
     let isAsync: Bool = handler.closure.isAsync
     let needsPool: Bool = buffering.isNeverInline && !isAsync && handler.destination.isPostingThread
     let destination: Destination = needsPool ? .background : handler.destination

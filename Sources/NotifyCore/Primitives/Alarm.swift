@@ -38,7 +38,7 @@ final class Alarm: @unchecked Sendable {
   }
 }
 
-/// The time that debouncing goes by. Tests supply their own.
+/// The time that debouncing and throttling go by. Tests supply their own.
 protocol AlarmClock: Sendable {
   var now: DispatchTime { get }
 

@@ -8,6 +8,7 @@ extension Call {
       var event: Box<NotifyEvent>?
       /// The registration would end with it, and so drop the call.
       var sender: AnyObject?
+      var key: CanonicalKey?
     }
 
     /// Of exactly the registration's payload type. Not optional, which would be slower to destroy.

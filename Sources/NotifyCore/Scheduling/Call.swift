@@ -30,7 +30,7 @@ final class Call: Link, @unchecked Sendable {
 
   let registration: Registration
   let context: CallContext
-  let sticky: StickyTicket?
+  var sticky: StickyTicket?
   /// Nil unless it passes through a mailbox.
   let route: Route?
   let run: TaskRun?
@@ -43,9 +43,15 @@ final class Call: Link, @unchecked Sendable {
   var inheritedWork: [WorkEntry] = []
   /// Whether something has been submitted to the lane's queue that stands for it.
   var hasBlock: Bool = false
+  /// Whether it is among those that wait in its mailbox, for no time.
+  var isInMailbox: Bool = false
+  /// Whether its mailbox has held it back for a time.
+  private(set) var wasTimed: Bool = false
   /// Nil unless it is debounced.
   var timing: Timing?
   var tether: Tether?
+  /// Nil unless it counts among the newest so many.
+  var compartment: Compartment?
 
   private(set) var state: State = .new
   /// Its post's position among its lane's calls, from 1.
@@ -122,6 +128,7 @@ final class Call: Link, @unchecked Sendable {
     case (.new, _), (.timed, .held), (.timed, .dropped), (.held, .inLine), (.held, .dropped),
       (.inLine, .started), (.inLine, .dropped):
       state = new
+      if new == .timed { wasTimed = true }
     default: assertionFailure("A call went from \(state) to \(new).")
     }
   }
@@ -141,6 +148,27 @@ final class Call: Link, @unchecked Sendable {
     _ sticky: StickyTicket?
   ) -> Call {
     Call(of: target, in: lane, work: nil, contents, context, sticky, run: run)
+  }
+
+  /// Has those who wait for it wait for `heir`. Posters that have given up must not pile up there, so it looks at
+  /// two entries from `position` on, and takes theirs back to end with it.
+  func bequeathWork(to heir: Call, lookingAt position: Int) {
+    guard let work else { return }
+    if heir.inheritedWork.isEmpty {
+      swap(&heir.inheritedWork, &inheritedWork)
+    } else {
+      while let inherited = inheritedWork.popLast() { heir.inheritedWork.append(inherited) }
+    }
+    for offset in 0..<2 where !heir.inheritedWork.isEmpty {
+      let index: Int = (position + offset) % heir.inheritedWork.count
+      let entry: WorkEntry = heir.inheritedWork[index]
+      guard entry.receipt?.isAwaited == false, entry.count === heir.work?.count else { continue }
+      heir.inheritedWork.swapAt(index, heir.inheritedWork.count - 1)
+      inheritedWork.append(heir.inheritedWork.removeLast())
+    }
+    guard work.receipt != nil || work.count !== heir.work?.count, work.count.enter() else { return }
+    heir.inheritedWork.append(work)
+    self.work = WorkEntry(count: work.count)
   }
 
   /// Gives the next task its turn. Call it where the call ran, so that no later call gets in between.

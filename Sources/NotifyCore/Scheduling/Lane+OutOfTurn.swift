@@ -59,8 +59,8 @@ extension Lane {
 }
 
 extension Call {
-  /// A debounced call is behind no other handler's, since a flush is what brings it into the line.
+  /// A timed call is behind no other handler's, since a flush is what brings it into the line.
   func isBehind(_ running: Call) -> Bool {
-    Recipient(self) == Recipient(running) || (place > running.place && timing == nil)
+    Recipient(self) == Recipient(running) || (place > running.place && !wasTimed)
   }
 }

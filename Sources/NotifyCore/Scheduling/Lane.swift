@@ -136,24 +136,16 @@ final class Lane: Sendable {
 
   func releaseTimedCalls(dueBy time: UInt64) {
     var overdue: [Route] = []
-    concludeInPool(
-      change { line in
-        overdue = line.releaseTimedCalls(dueBy: time).flatMap(\.routes)
-        // In the same step, so that they keep the order of their posts.
-        for route in overdue where route.lane === self {
-          route.mailbox?.releaseTimedCall(in: &line)
-        }
-      }
-    )
-    Self.releaseTimedCalls(of: overdue.filter { $0.lane !== self })
+    concludeInPool(change { overdue = $0.releaseTimedCalls(dueBy: time, in: self) })
+    Self.releaseTimedCalls(of: overdue)
   }
+
+  func releaseAllTimedCalls() { concludeInPool(change { $0.releaseTimedCalls(of: nil) }) }
 
   static func releaseTimedCalls(of routes: [Route]) {
     for routes in Dictionary(grouping: routes, by: { ObjectIdentifier($0.lane) }).values {
       guard let lane = routes.first?.lane else { continue }
-      lane.concludeInPool(
-        lane.change { line in for route in routes { route.mailbox?.releaseTimedCall(in: &line) } }
-      )
+      lane.concludeInPool(lane.change { $0.releaseTimedCalls(of: routes.compactMap(\.mailbox)) })
     }
   }
 
@@ -199,22 +191,29 @@ final class Lane: Sendable {
   /// Adds calls to the line. Returns those that this has dropped, for the caller to conclude.
   @discardableResult
   func change(_ body: (inout Line) -> Void) -> [Call] {
-    var (dropped, wake): ([Call], Wake?) = ([], nil)
+    var (dropped, keys, wake): ([Call], [CanonicalKey], Wake?) = ([], [], nil)
     line.withLock { line in
       let wasIdle: Bool = inbox.becomeBusy()
       line.receive(from: inbox)
       body(&line)
       line.timetable.updateAlarm(of: self)
       swap(&dropped, &line.dropped)
+      swap(&keys, &line.forgottenKeys)
       if wasIdle { wake = rest(&line) }
     }
     perform(wake)
+    if !keys.isEmpty { releaseInPool(&keys) }
     return dropped
   }
 
   /// The caller may be on the timers' queue, where no payload may be freed.
   private func concludeInPool(_ dropped: [Call]) {
     if !dropped.isEmpty { DispatchQueue.global().async { for call in dropped { call.conclude() } } }
+  }
+
+  private func releaseInPool(_ keys: inout [CanonicalKey]) {
+    let captures: Captures = .init(exchange(&keys, with: []))
+    DispatchQueue.global().async { captures.release() }
   }
 
   /// Leaves a message without waiting for the lock.

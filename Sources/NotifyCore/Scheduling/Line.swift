@@ -20,6 +20,9 @@ struct Line {
   var timetable: Timetable = .init()
   /// Calls for whoever has dropped them to conclude, after unlocking.
   var dropped: [Call] = []
+  /// Each may be the last reference to the user's key, and so is released after unlocking.
+  var forgottenKeys: [CanonicalKey] = []
+  private var dropCount: Int = 0
   private var calls: CallQueue = .init()
   /// The running call, if it has followers.
   private var leader: Call?
@@ -56,19 +59,11 @@ struct Line {
     dropped.append(call)
   }
 
-  /// Returns the holds of the owners of which a call has waited as long as it may.
-  @discardableResult
-  mutating func releaseTimedCalls(dueBy time: UInt64) -> [DebounceHold] {
-    var overdue: [ObjectIdentifier: DebounceHold] = [:]
-    while let call = timetable.takeFirst(dueBy: time) {
-      call.mailbox?.releaseTimedCall(in: &self)
-      // A flush releases the calls of its own center alone.
-      guard time < .max, let timing = call.timing, timing.limit < timing.endOfPause,
-        let hold = call.route?.hold
-      else { continue }
-      overdue[ObjectIdentifier(hold)] = hold
-    }
-    return Array(overdue.values)
+  /// Whoever waits for `call` goes on to wait for `heir`, and a poster gets its result.
+  mutating func drop(_ call: Call, for heir: Call) {
+    drop(call)
+    dropCount = (dropCount + 1) % (1 << 29)
+    call.bequeathWork(to: heir, lookingAt: 2 * dropCount)
   }
 
   /// The first call, whether or not the queue has come to it.

@@ -1,8 +1,8 @@
 /// What one observer's calls pass through on their way into the line, if anything may hold them back. An
 /// observer that replaces another takes over its mailbox.
 ///
-/// A call is first timed, if it is debounced. Then it waits among the newest so many. Of an async
-/// handler's, only the first is in line, and only once the one before it has finished.
+/// A call is first timed, if it is debounced or throttled. Then it waits among the newest so many of its
+/// compartment. Of an async handler's, only the first is in line, and only once the one before it has finished.
 ///
 /// Unchecked: the variables are guarded by the lock of the observer's lane.
 final class Mailbox: @unchecked Sendable {
@@ -11,19 +11,25 @@ final class Mailbox: @unchecked Sendable {
   private(set) var running: Call?
   /// The place of its last call that had a block.
   private var blockPlace: UInt64 = 0
-  private var timed: Call?
-  /// The calls that nothing may replace any more. They come first.
-  private var settled: Deque<Call> = .init()
-  private var newest: Deque<Call> = .init()
+  /// The furthest place of one of its calls that has started.
+  private var startedThrough: UInt64 = 0
+  /// Those that wait for no time, in the order in which they stopped doing so.
+  private var waiting: LazyQueue<Call> = .init()
+  /// The registration that the compartments are for. No call replaces that of another.
+  private var tenant: Registration?
+  private var unkeyed: Compartment?
+  private var keyed: [ObjectIdentifier: Compartment] = [:]
 
   init(isAsync: Bool) { self.isAsync = isAsync }
 
   /// Those that have not started.
-  var calls: [Call] { settled.elements + newest.elements + (timed.map { [$0] } ?? []) }
+  var calls: [Call] { waiting.elements + compartments.compactMap(\.timed) }
 
-  var isEmpty: Bool { first == nil && timed == nil && running == nil }
+  var isEmpty: Bool {
+    waiting.count == 0 && running == nil && !compartments.contains { $0.timed != nil }
+  }
 
-  private var first: Call? { settled.first ?? newest.first }
+  var compartments: [Compartment] { (unkeyed.map { [$0] } ?? []) + keyed.values }
 
   /// Whether a call that has just come needs a block. So that a stalled queue doesn't collect them, one
   /// that replaces another goes with an earlier block, if that has yet to start and can get this far.
@@ -37,40 +43,44 @@ final class Mailbox: @unchecked Sendable {
 
   func receive(_ call: Call, in line: inout Line) {
     guard !call.registration.hasEnded else { return line.add(call) }
-    releaseTimedCall(in: &line) {
-      $0.registration !== call.registration && !call.registration.isReplaced
+    endTenancyIfOver(in: &line)
+    guard !call.registration.isReplaced else { return append(call, in: &line) }
+    if tenant != nil, tenant !== call.registration { endTenancy(in: &line) }
+    guard call.registration.traits.contains(.buffered), let buffering = call.route?.buffering else {
+      return append(call, in: &line)
     }
+    let compartment: Compartment = compartment(for: call)
     // An older sticky value that lost a race must not push out a newer one.
-    if call.route?.buffering.waitingCallLimit != nil, call.sticky?.enterBuffer() == false {
+    guard call.enterBuffer(isReordered: buffering.isTimed && compartment.isKeyed) else {
       // With none to stand in for it, it is skipped at its turn, when the newer one has finished.
-      guard let heir = timed ?? newest.last ?? settled.last, heir.registration === call.registration
-      else { return release(call, in: &line) }
-      return drop(call, for: heir, in: &line)
+      if let heir = compartment.timed ?? compartment.newest.last {
+        line.drop(call, for: heir)
+      } else {
+        append(call, in: &line)
+      }
+      return review(compartment, in: &line)
     }
-    guard call.timing != nil, !call.registration.isReplaced else { return release(call, in: &line) }
-    if let timed, let limit = timed.timing?.limit {
-      call.timing?.limit = limit
-      replace(timed, with: call, in: &line)
+    call.compartment = compartment
+    if buffering.isTimed {
+      time(call, in: compartment, &line)
+    } else {
+      release(call, from: compartment, in: &line)
     }
-    timed = call
-    line.timetable.add(call)
-    // A flush that began before the call was timed has missed it, and yet waits for it.
-    if call.work?.dependents.contains(where: \.isClosed) == true {
-      line.releaseTimedCalls(dueBy: .max)
-    }
-  }
-
-  func releaseTimedCall(in line: inout Line, if isDue: (Call) -> Bool = { _ in true }) {
-    guard let call = timed, isDue(call) else { return }
-    timed = nil
-    release(call, in: &line)
   }
 
   func noteStart(of call: Call, in line: inout Line) {
-    // Nearly always it is the first. A post that outlasts a replacement may have come out of turn.
-    guard settled.removeFirst(where: { $0 === call }) || newest.removeFirst(where: { $0 === call }),
-      isAsync
-    else { return }
+    guard call.isInMailbox else { return }
+    remove(call)
+    startedThrough = max(startedThrough, call.place)
+    if let compartment = call.compartment.take() {
+      if !compartment.newest.removeFirst(where: { $0 === call }) { compartment.settledCount -= 1 }
+      compartment.waitingSince = line.lastPlace
+      // From the start, so that a busy actor doesn't bring two calls together.
+      beginInterval(after: call, in: compartment)
+      review(compartment, in: &line)
+      line.timetable.updateAlarm(of: call.lane)
+    }
+    guard isAsync else { return }
     if call.registration.hasEnded { offerFirst(to: &line) } else { running = call }
   }
 
@@ -80,81 +90,113 @@ final class Mailbox: @unchecked Sendable {
     offerFirst(to: &line)
   }
 
+  /// Makes a predecessor's timed calls due, and forgets its keys and intervals.
+  func endTenancyIfOver(in line: inout Line) {
+    if tenant?.isReplaced == true || tenant?.hasEnded == true { endTenancy(in: &line) }
+  }
+
   /// Sends the calls of registrations that have ended into the line, where each will be skipped and its
   /// payload released. Returns their tethers.
   func dismissEndedCalls(in line: inout Line) -> [Tether] {
-    releaseTimedCall(in: &line, if: \.registration.hasEnded)
+    endTenancyIfOver(in: &line)
     var tethers: [Tether] = []
-    func keepOthers(of calls: inout Deque<Call>) {
-      for _ in 0..<calls.count {
-        guard let call = calls.popFirst() else { break }
-        guard call.registration.hasEnded else {
-          calls.append(call)
-          continue
-        }
-        if call.state == .held { line.add(call) }
-        if let tether = call.tether.take() { tethers.append(tether) }
-      }
+    for call in waiting.elements where call.registration.hasEnded {
+      remove(call)
+      call.compartment = nil
+      if call.state == .held { line.add(call) }
+      if let tether = call.tether.take() { tethers.append(tether) }
     }
-    keepOthers(of: &settled)
-    keepOthers(of: &newest)
     offerFirst(to: &line)
     return tethers
   }
 
-  /// Takes a call that doesn't wait for a time.
-  private func release(_ call: Call, in line: inout Line) {
-    call.move(to: .held)
-    if let last = newest.last, last.registration !== call.registration {
-      while let call = newest.popFirst() { settled.append(call) }
-    } else if settled.isEmpty, let first = newest.first, first.state == .inLine,
-      first.firstPlace < line.startedThrough
-    {
-      // Once the line has passed the place that it stands in for, a call stays. Or it could starve.
-      settled.append(first)
-      _ = newest.popFirst()
+  /// Takes a call that waits for no time, and keeps the newest so many.
+  func release(_ call: Call, from compartment: Compartment, in line: inout Line) {
+    if !compartment.hasWaitingCalls { compartment.waitingSince = line.lastPlace }
+    if isStarving(compartment, in: line) {
+      _ = compartment.newest.popFirst()
+      compartment.settledCount += 1
     }
-    if let oldest = newest.append(
-      call,
-      keepingNewest: call.route?.buffering.waitingCallLimit ?? .max
-    ), let heir = newest.first {
+    let limit: Int = call.route?.buffering.waitingCallLimit ?? .max
+    if let oldest = compartment.newest.append(call, keepingNewest: limit),
+      let heir = compartment.newest.first
+    {
       if oldest.state == .inLine { heir.firstPlace = oldest.firstPlace }
+      remove(oldest)
       replace(oldest, with: heir, in: &line)
     }
+    append(call, in: &line)
+  }
+
+  /// Whether a later call has started ahead of the one that would be replaced next, which then stays.
+  func isStarving(_ compartment: Compartment, in line: borrowing Line) -> Bool {
+    guard compartment.settledCount == 0, let first = compartment.newest.first else { return false }
+    return first.state == .inLine
+      ? first.firstPlace < line.startedThrough : compartment.waitingSince < startedThrough
+  }
+
+  func replace(_ call: Call, with heir: Call, in line: inout Line) {
+    droppedCount.add(1)
+    call.compartment = nil
+    line.drop(call, for: heir)
+  }
+
+  /// Call it when nothing is left of a key.
+  func forget(_ compartment: Compartment, in line: inout Line) {
+    (compartment.isForgotten, compartment.booking) = (true, nil)
+    guard let key = compartment.key.take() else { return }
+    keyed.removeAndShrink(ObjectIdentifier(key))
+    // A call that is left has the key too, and frees it with its payload.
+    if compartment.endOfInterval > 0 { line.forgottenKeys.append(key) }
+  }
+
+  private func compartment(for call: Call) -> Compartment {
+    tenant = call.registration
+    let key: CanonicalKey? = call.contents.extras?.value.key
+    if let known = key.map({ keyed[ObjectIdentifier($0)] }) ?? unkeyed { return known }
+    let made: Compartment = .init(for: key)
+    if let key { keyed[ObjectIdentifier(key)] = made } else { unkeyed = made }
+    return made
+  }
+
+  private func endTenancy(in line: inout Line) {
+    line.releaseTimedCalls(of: [self])
+    for compartment in compartments {
+      compartment.settle()
+      forget(compartment, in: &line)
+    }
+    (tenant, unkeyed) = (nil, nil)
+  }
+
+  private func append(_ call: Call, in line: inout Line) {
+    call.move(to: .held)
+    call.isInMailbox = true
+    waiting.append(call)
     if isAsync { offerFirst(to: &line) } else { line.add(call) }
   }
 
+  private func remove(_ call: Call) {
+    call.isInMailbox = false
+    waiting.noteExit()
+  }
+
   private func offerFirst(to line: inout Line) {
-    if running == nil, let first, first.state == .held { line.add(first) }
+    if running == nil, let first = waiting.first, first.state == .held { line.add(first) }
   }
+}
 
-  private func replace(_ call: Call, with heir: Call, in line: inout Line) {
-    droppedCount.add(1)
-    drop(call, for: heir, in: &line)
-  }
+extension Call: Queueable {
+  var isQueued: Bool { isInMailbox }
 
-  /// Whoever waits for `call` goes on to wait for `heir`, and a poster gets its result.
-  private func drop(_ call: Call, for heir: Call, in line: inout Line) {
-    line.drop(call)
-    guard let work = call.work else { return }
-    if heir.inheritedWork.isEmpty {
-      swap(&heir.inheritedWork, &call.inheritedWork)
-    } else {
-      while let inherited = call.inheritedWork.popLast() { heir.inheritedWork.append(inherited) }
+  /// False if a newer sticky value has come before it. If calls are reordered, this alone decides, so that
+  /// one key's newer value doesn't have another's skipped.
+  fileprivate func enterBuffer(isReordered: Bool) -> Bool {
+    guard let ticket = sticky else { return true }
+    guard ticket.enterBuffer() else { return false }
+    if isReordered {
+      _ = ticket.startCall()
+      sticky = nil
     }
-    // Posters that have given up must not pile up, so each drop looks at two, and the dropped call ends theirs.
-    for offset in 0..<2 where !heir.inheritedWork.isEmpty {
-      let index: Int = .init(
-        truncatingIfNeeded: (2 * droppedCount.value + Int64(offset))
-          % Int64(heir.inheritedWork.count)
-      )
-      let entry: WorkEntry = heir.inheritedWork[index]
-      guard entry.receipt?.isAwaited == false, entry.count === heir.work?.count else { continue }
-      heir.inheritedWork.swapAt(index, heir.inheritedWork.count - 1)
-      call.inheritedWork.append(heir.inheritedWork.removeLast())
-    }
-    guard work.receipt != nil || work.count !== heir.work?.count, work.count.enter() else { return }
-    heir.inheritedWork.append(work)
-    call.work = WorkEntry(count: work.count)
+    return true
   }
 }

@@ -54,12 +54,12 @@ final class Route: RegistrationRoute {
 
   func predecessorDidEnd() { forEachMailbox { $0.dismissEndedCalls(in: $1, endingAll: false) } }
 
-  /// Makes the predecessors' debounced calls due, and cancels a running call that is no longer wanted.
+  /// Makes the predecessors' timed calls due, and cancels a running call that is no longer wanted.
   func takeOver() {
     forEachMailbox { lane, mailbox in
       var (running, contents): (Call?, Call.Contents) = (nil, .init(payload: ()))
       let dropped: [Call] = lane.change { line in
-        mailbox.releaseTimedCall(in: &line, if: \.registration.isReplaced)
+        mailbox.endTenancyIfOver(in: &line)
         running = mailbox.running
         if let running { contents.payload = running.contents.payload }
       }

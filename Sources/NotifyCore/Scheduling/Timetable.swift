@@ -1,31 +1,45 @@
 import Dispatch
 
-/// One lane's timed calls, with one alarm for the first of them. It is part of the lane's `Line`.
+/// One lane's compartments that wait for a time, with one alarm for the first. It is part of the lane's `Line`.
 struct Timetable {
-  private var calls: LazyHeap<Call> = .init { $0.state == .timed }
+  typealias Entry = (mailbox: Mailbox, compartment: Compartment)
+
+  private var booked: LazyHeap<(entry: Entry, booking: Compartment.Booking)> = .init {
+    $0.entry.compartment.booking == $0.booking
+  }
+  private var bookingCount: UInt64 = 0
   private var alarm: (deadline: UInt64, token: AnyObject)?
   private var isListed: Bool = false
 
-  mutating func add(_ call: Call) {
-    call.move(to: .timed)
-    calls.insert(call, at: call.timing?.deadline ?? 0)
-    setListed(true, call.lane)
+  var entries: [Entry] { booked.members.map(\.element.entry) }
+
+  /// In place of the booking that it may have. Call `updateAlarm` before unlocking.
+  mutating func book(_ compartment: Compartment, of mailbox: Mailbox, at deadline: UInt64) {
+    guard compartment.booking?.deadline != deadline else { return }
+    bookingCount += 1
+    let booking: Compartment.Booking = .init(deadline: deadline, number: bookingCount)
+    compartment.booking = booking
+    booked.insert(((mailbox, compartment), booking), at: deadline)
   }
 
-  mutating func takeFirst(dueBy time: UInt64) -> Call? {
+  mutating func takeEntries(dueBy time: UInt64) -> [Entry] {
     if let alarm, alarm.deadline <= time { self.alarm = nil }
-    guard let first = calls.first(), first.key <= time else { return nil }
-    calls.removeFirst()
-    return first.element
+    var due: [Entry] = []
+    while let first = booked.first(), first.key <= time {
+      first.element.entry.compartment.booking = nil
+      due.append(first.element.entry)
+    }
+    return due
   }
 
   /// An alarm that is too early stays, so that a burst of posts sets only one.
   mutating func updateAlarm(of lane: Lane) {
-    guard isListed else { return }
-    guard let deadline = calls.first()?.key else {
+    guard isListed || !booked.isEmpty else { return }
+    guard let deadline = booked.first()?.key else {
       alarm = nil
       return setListed(false, lane)
     }
+    setListed(true, lane)
     guard deadline < alarm?.deadline ?? .max else { return }
     let clock: any AlarmClock = lane.timers.clock
     let token: AnyObject = clock.alarm(at: DispatchTime(uptimeNanoseconds: deadline)) {
@@ -54,7 +68,9 @@ final class Timers: Sendable {
 
   init(_ clock: any AlarmClock) { self.clock = clock }
 
+  var now: UInt64 { clock.now.uptimeNanoseconds }
+
   func releaseAll() {
-    for lane in lanes.withLock({ Array($0.values) }) { lane.releaseTimedCalls(dueBy: .max) }
+    for lane in lanes.withLock({ Array($0.values) }) { lane.releaseAllTimedCalls() }
   }
 }

@@ -393,7 +393,8 @@ final class ReferenceCenter {
     let earlier = calls.filter { $0.entry === entry && !$0.hasStarted }
     calls.append(call)
     if entry.observer.taskName != nil { return call.delivery.tasks.append(call) }
-    if entry.capacity != nil, entry.observer.isSticky, call.delivery.version > 0 {
+    if entry.capacity != nil, entry.heir == nil, entry.observer.isSticky, call.delivery.version > 0
+    {
       guard call.delivery.version > entry.newestKept[call.delivery.topic] ?? 0 else {
         // A newer value stands in for it. If that has started, this one waits its turn to be skipped.
         return earlier.last.map { replace(call, with: $0) } ?? release(call)
@@ -429,15 +430,15 @@ final class ReferenceCenter {
 
   /// Takes a call that waits for no time, and keeps the newest so many.
   private func release(_ call: Call) {
+    let isTimed = call.deadline != nil
     (call.deadline, call.arrival) = (nil, next())
     let entry = call.entry
+    // A post that reaches a replaced observer late replaces nothing.
+    guard entry.heir == nil || isTimed else { return }
     let queued = calls.filter {
-      $0.entry.mailbox === entry.mailbox && !$0.entry.hasEnded && !$0.hasStarted
-        && $0.deadline == nil && $0 !== call
+      $0.entry === entry && !$0.hasStarted && $0.deadline == nil && $0 !== call
     }.sorted { $0.arrival < $1.arrival }
-    if let last = queued.last(where: { !$0.isSettled }), last.entry !== entry {
-      for call in queued { call.isSettled = true }
-    } else if let first = queued.first, !first.isSettled, isInLine(first), entry.lane != .pool,
+    if let first = queued.first, !first.isSettled, isInLine(first), entry.lane != .pool,
       entry.capacity != nil
     {
       // Replacing can't starve a call: it stays once a later call has started ahead of it.
