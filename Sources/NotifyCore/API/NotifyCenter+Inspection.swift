@@ -52,7 +52,7 @@ extension Registration {
     }
     guard beginUse() else { return [] }
     defer { endUse() }
-    if let group = extras?.group { return ["part of an anyOf"] + group.details(in: scheduler) }
+    if let group = extras?.group { return ["part of a group"] + group.details(in: scheduler) }
     let destination: String? = (isOnMainActor ? Destination(.mainActor) : extras?.destination)?
       .summary
     if let task {

@@ -1,9 +1,11 @@
-/// One topic of an `anyOf`, with its payload's type erased.
+/// One topic of an `anyOf` or an `or`, with its payload's type erased.
 struct GroupMember: Sendable, Equatable {
   /// A topic's decoder and filter, for events.
   struct Admission: Sendable {
     /// The decoders and filters that it is made of, which `admit` keeps alive.
     let parts: [ObjectIdentifier]
+    /// Whether it needs the whole post, and not only its payload.
+    let decodes: Bool
     /// The event as the topic hears it, or nil if it doesn't.
     let admit: @Sendable (NotifyEvent, _ onMismatch: (String) -> Void) -> NotifyEvent?
   }
@@ -24,7 +26,10 @@ struct GroupMember: Sendable, Equatable {
     var narrowed: GroupMember = self
     narrowed.admission = admission ?? outer
     guard let inner = admission, let outer else { return narrowed }
-    narrowed.admission = Admission(parts: inner.parts + outer.parts) { event, onMismatch in
+    narrowed.admission = Admission(
+      parts: inner.parts + outer.parts,
+      decodes: inner.decodes || outer.decodes
+    ) { event, onMismatch in
       inner.admit(event, onMismatch).flatMap { outer.admit($0, onMismatch) }
     }
     return narrowed
@@ -44,7 +49,10 @@ extension [GroupMember] {
     // An unconditional mention still lets the other decode.
     let parts: [ObjectIdentifier] =
       checks.flatMap(\.parts) + (admitsAll ? [ObjectIdentifier(Never.self)] : [])
-    self[index].admission = GroupMember.Admission(parts: parts) { event, onMismatch in
+    self[index].admission = GroupMember.Admission(
+      parts: parts,
+      decodes: checks.contains(where: \.decodes)
+    ) { event, onMismatch in
       for check in checks {
         if let admitted = check.admit(event, { if !admitsAll { onMismatch($0) } }) {
           return admitted

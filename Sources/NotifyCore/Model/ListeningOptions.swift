@@ -4,12 +4,14 @@ struct ListeningOptions: Sendable {
   var filter: TopicFilter?
   var buffering: Buffering = .init()
   var isUnique: Bool = false
-  /// The topics of an `anyOf`.
+  /// The topics of an `anyOf` or an `or`.
   var members: [GroupMember] = []
   /// What is wrong with one of the options.
   var misuse: String?
   /// The payload type of the topic that this one hears as events.
   var declaredType: (any Sendable.Type)?
+  /// That topic's decoder and filter.
+  var admission: GroupMember.Admission?
 
   /// Why nobody can listen with these options.
   var refusal: String? {

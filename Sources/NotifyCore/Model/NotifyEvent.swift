@@ -138,6 +138,11 @@ public struct NotifyEvent: @unchecked Sendable {
     }
   }
 
+  /// `value` itself if it is an event, or else an event with no sender that has it as its data.
+  init(wrapping value: some Sendable, under key: TopicKey) {
+    self = exactly(value, as: NotifyEvent.self) ?? NotifyEvent(key, payload: value, sender: nil)
+  }
+
   /// The event of a typed post through a topic with `encoding:`.
   init<Payload: Sendable>(
     _ key: TopicKey,

@@ -26,7 +26,8 @@ extension NotifyTopic {
       coding.map(ObjectIdentifier.init), filter.map(ObjectIdentifier.init),
     ]
     guard coding != nil || filter != nil else { return nil }
-    return GroupMember.Admission(parts: parts.compactMap { $0 }) { [coding] event, onMismatch in
+    return GroupMember.Admission(parts: parts.compactMap { $0 }, decodes: coding != nil) {
+      [coding] event, onMismatch in
       guard let payload: Payload = event.payload(coding: coding, onMismatch: onMismatch),
         filter?.accepts(payload) != false
       else { return nil }
@@ -35,7 +36,7 @@ extension NotifyTopic {
   }
 
   /// The same posts with the same options, as events.
-  func untyped(onMismatch: @escaping @Sendable (String) -> Void) -> NotifyTopic<NotifyEvent> {
+  var untyped: NotifyTopic<NotifyEvent> {
     let topic: NotifyTopic<NotifyEvent> = .init(key: key, isSticky: isSticky)
     guard !isPlain else { return topic }
     let options: ListeningOptions = options?.value ?? .init()
@@ -43,13 +44,13 @@ extension NotifyTopic {
       (new.buffering, new.isUnique, new.declaredType) = (
         options.buffering, options.isUnique, Payload.self
       )
-      (new.members, new.misuse) = (options.members, options.misuse)
+      (new.members, new.misuse) = (
+        options.members.map { $0.narrowed(by: admission) }, options.misuse
+      )
       new.buffering.keys = options.buffering.keys?.ofEvents { [coding] event -> Payload? in
         event.payload(coding: coding) { _ in }
       }
-      new.filter = admission.map { admission in
-        TopicFilter { (event: NotifyEvent) in admission.admit(event, onMismatch) != nil }
-      }
+      if new.members.isEmpty { new.admission = admission }
     }
   }
 }

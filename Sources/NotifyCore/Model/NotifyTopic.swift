@@ -17,6 +17,8 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
 
   /// Whether posting through this value keeps the payload, and observing through it replays that.
   let isSticky: Bool
+  /// Whether a post needs more than its payload as it is, or is to be refused.
+  let postsAsEvent: Bool
 
   /// The name that posts and observers meet under.
   public var name: String { key.displayName }
@@ -75,11 +77,6 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
     )
   }
 
-  /// Whether a post needs more than its payload as it is.
-  var postsAsEvent: Bool {
-    @inline(__always) get { isSticky || coding != nil || Payload.self == NotifyEvent.self }
-  }
-
   /// Whether a post goes straight to a listener.
   var isPlain: Bool {
     @inline(__always) get { !isSticky && coding == nil && options == nil }
@@ -104,6 +101,7 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
     self.key = key
     self.isSticky = isSticky
     self.coding = coding
+    postsAsEvent = isSticky || coding != nil || Payload.self == NotifyEvent.self || !key.isName
   }
 }
 

@@ -22,7 +22,7 @@ struct TopicKey: Hashable, Sendable {
     self.type = type
   }
 
-  /// The key of an `anyOf`, which no post has.
+  /// The key of an `anyOf` or an `or`, which no post has.
   init(anyOf members: [TopicKey]) {
     name = "anyOf(\(members.map(\.name).sorted().joined(separator: ", ")))"
     hash = name.quickHash

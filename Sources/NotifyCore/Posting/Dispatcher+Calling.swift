@@ -58,7 +58,9 @@ extension Dispatcher {
       return enqueue(payload, for: registration, sticky, &post)
     }
     post.submitCall(in: self)
-    guard registration.stillWants(payload, from: post.options.senderKey, sticky) else { return }
+    guard registration.stillWants(payload, (post.key, post.options.senderKey, sticky)) else {
+      return
+    }
     let outcome: Registration.Outcome = registration.call(payload, sticky, by: .caller)
     if case .completed = outcome, !post.options.isAwaited, !registration.isStream { return }
     record(outcome, of: registration, with: payload, &post)

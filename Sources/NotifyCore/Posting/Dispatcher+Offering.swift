@@ -155,40 +155,57 @@ extension Dispatcher {
         isFirstOfSuccession(extras, &post)
       else { return }
       let sticky: StickyTicket? = extras.stickyOrder?.ticket(for: post.options.stickyVersion)
-      guard let group = extras.group else {
+      guard extras.group != nil || extras.admission != nil else {
         return call(registration, with: payload, sticky, &post)
       }
-      pass(payload, from: registration, to: group, sticky, &post)
+      admit(payload, to: registration, extras, sticky, &post)
     }
     if registration.storedExtras.ifSome(accept) == nil {
       call(registration, with: payload, nil, &post)
     }
   }
 
-  /// Passes what one topic of an `anyOf` has heard to the handler of them all.
+  /// Takes what a group's member or a selector has heard through its topic's decoder and filter.
   @inline(never)
-  private func pass(
-    _ payload: some Sendable,
-    from member: Registration,
-    to group: Registration,
+  private func admit<Payload: Sendable>(
+    _ payload: Payload,
+    to registration: Registration,
+    _ extras: Registration.Extras,
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    var event: NotifyEvent = post.event(of: payload)
-    if let admission = member.extras?.admission {
-      post.submitCall(in: self)
-      guard !member.isKnownOrphaned(),
-        let admitted = admission.admit(
-          event,
-          { report(.payloadMismatch, event.key, "The observer at \(member.location) \($0)") }
-        )
-      else { return }
-      event = admitted
+    guard let admission = extras.admission else {
+      return pass(payload, to: extras.group, sticky, &post)
     }
-    guard group.isActive, let extras = group.extras, passesFilter(of: group, extras, event, &post),
-      isFirstOfSuccession(extras, &post)
+    post.submitCall(in: self)
+    let event: NotifyEvent = .init(wrapping: payload, under: post.key)
+    guard !registration.isKnownOrphaned(),
+      let admitted = admission.admit(
+        event,
+        { report(.payloadMismatch, event.key, "The observer at \(registration.location) \($0)") }
+      )
     else { return }
-    call(group, with: event, sticky, &post)
+    guard let group = extras.group else { return call(registration, with: event, sticky, &post) }
+    guard Payload.self == NotifyEvent.self else { return pass(payload, to: group, sticky, &post) }
+    func convert<Decoded: Sendable>(to _: Decoded.Type) {
+      group.withPayload(of: admitted, reporter: self) { (decoded: Decoded) in
+        pass(decoded, to: group, sticky, &post)
+      }
+    }
+    convert(to: group.payloadType)
+  }
+
+  /// Passes what one topic of a group has heard to the handler of them all.
+  private func pass(
+    _ payload: some Sendable,
+    to group: Registration?,
+    _ sticky: StickyTicket?,
+    _ post: inout Post
+  ) {
+    guard let group, group.isActive, let extras = group.extras,
+      passesFilter(of: group, extras, payload, &post), isFirstOfSuccession(extras, &post)
+    else { return }
+    call(group, with: payload, sticky, &post)
   }
 
   @inline(__always)

@@ -33,7 +33,9 @@ struct RegistrationPlan<Payload: Sendable> {
     if lane != nil, buffering.waitingCallLimit != nil { traits.insert(.buffered) }
     if destination.isAwaitedQueue { traits.insert(.awaited) }
     if buffering.debounce != nil { traits.insert(.debounced) }
-    if topic.options?.value.filter != nil { traits.insert(.filtered) }
+    if topic.options?.value.filter != nil || topic.options?.value.admission != nil {
+      traits.insert(.filtered)
+    }
     if topic.isSticky { traits.insert(.sticky) }
     if task != nil, topic.key.isAll { traits.insert(.wildcardTask) }
     // A lane takes one call at a time anyway, but no post of one member may overtake the replay of another.
@@ -73,7 +75,7 @@ struct RegistrationPlan<Payload: Sendable> {
   private var isPlain: Bool {
     (traits == .filtered || traits.isSubset(of: .sticky | .exclusive)) && !isUnique && task == nil
       && !options.isOnce && !options.awaitsEnd && options.role.isOwnObserver
-      && senderFilter?.isForObject != false
+      && senderFilter?.isForObject != false && topic.options?.value.admission == nil
   }
 
   /// It takes over what a predecessor shares with its successors.
@@ -94,7 +96,7 @@ struct RegistrationPlan<Payload: Sendable> {
       turnstile: hasTurnstile ? predecessor?.extras?.turnstile ?? Turnstile() : nil,
       succession: succession
     )
-    extras.gauge = gauge
+    (extras.gauge, extras.admission) = (gauge, topic.options?.value.admission)
     let registration: Registration = .init(
       options,
       taking: Payload.self,
@@ -108,7 +110,7 @@ struct RegistrationPlan<Payload: Sendable> {
     return registration
   }
 
-  /// Those of an `anyOf`, one for each topic.
+  /// Those of a group, one for each topic. One that need not decode takes the group's payload as it is.
   func makeMembers(of group: Registration) -> [Registration.Part] {
     let members: [Registration.Part] = (topic.options?.value.members ?? []).map { member in
       let extras: Registration.Extras = .init(
@@ -118,7 +120,11 @@ struct RegistrationPlan<Payload: Sendable> {
       )
       _ = group.beginUse()
       extras.admission = member.admission
-      return (member.key, Registration(options, taking: NotifyEvent.self, extras: extras))
+      func make(taking type: (some Sendable).Type) -> Registration {
+        Registration(options, taking: type, extras: extras)
+      }
+      let decodes: Bool = member.admission?.decodes == true
+      return (member.key, decodes ? make(taking: NotifyEvent.self) : make(taking: Payload.self))
     }
     group.extras?.members = members.map(\.registration)
     return members

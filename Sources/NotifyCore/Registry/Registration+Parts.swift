@@ -20,9 +20,10 @@ extension Registration {
     let stickyOrder: StickyOrder?
     let turnstile: Turnstile?
     let succession: Succession?
-    /// Each topic of an `anyOf` has a member, which has a use of the group, and passes its posts on.
+    /// Each topic of an `anyOf` or an `or` has a member, which has a use of the group, and passes its posts on.
     let group: Registration?
     var members: [Registration] = []
+    /// A member's decoder and filter, or a selector's.
     var admission: GroupMember.Admission?
     /// For a listener with a buffer of its own, such as a stream.
     var gauge: BufferGauge?

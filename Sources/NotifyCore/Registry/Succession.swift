@@ -24,53 +24,44 @@ extension Registration {
 
   /// Whether a call is still to be made. Ask during a use. It may run the successor's filter.
   @inline(__always)
-  func stillWants(_ payload: some Sendable, from sender: SenderKey, _ sticky: StickyTicket?) -> Bool
-  {
-    !isReplaced || successorWants(payload, from: sender, sticky)
+  func stillWants(_ payload: some Sendable, _ origin: @autoclosure () -> CallOrigin) -> Bool {
+    !isReplaced || successorWants(payload, origin())
   }
 
   /// The same, for a queued call, which has no use.
-  func stillWants(
-    boxed payload: any Sendable,
-    from sender: SenderKey,
-    _ sticky: StickyTicket?
-  ) -> Bool {
+  func stillWants(boxed payload: any Sendable, _ origin: CallOrigin) -> Bool {
     guard beginUse() else { return false }
     defer { endUse() }
-    return stillWants(payload, from: sender, sticky)
+    return stillWants(payload, origin)
   }
 
   @inline(never)
-  private func successorWants(
-    _ payload: some Sendable,
-    from sender: SenderKey,
-    _ sticky: StickyTicket?
-  ) -> Bool {
+  private func successorWants(_ payload: some Sendable, _ origin: CallOrigin) -> Bool {
     while let latest = extras?.succession?.latest.load() {
       // A debounced call is most often a save, and the old handler's is for the old document.
       guard !traits.contains(.debounced) else { return !latest.hasEnded }
       guard !latest.hasEnded else { break }
-      if let answer = latest.whileInUse({ latest.hears(payload, from: sender, sticky) }) {
-        return answer
-      }
+      if let answer = latest.whileInUse({ latest.hears(payload, origin) }) { return answer }
     }
     return false
   }
 
-  private func hears(
-    _ payload: some Sendable,
-    from sender: SenderKey,
-    _ sticky: StickyTicket?
-  ) -> Bool {
-    guard let extras, senderKey == .none || senderKey == sender else { return false }
-    if let sticky, extras.stickyOrder?.hasPassed(sticky) == true { return false }
-    if let event = exactly(payload, as: NotifyEvent.self) {
-      let member: Registration? = extras.members.first { $0.channel?.key == event.key }
-      if let member, member.whileInUse({ member.hears(event, from: sender, sticky) }) == false {
-        return false
-      }
-      if let admission = extras.admission, admission.admit(event, { _ in }) == nil { return false }
+  private func hears(_ payload: some Sendable, _ origin: CallOrigin) -> Bool {
+    guard let extras, senderKey == .none || senderKey == origin.sender else { return false }
+    if let sticky = origin.sticky, extras.stickyOrder?.hasPassed(sticky) == true { return false }
+    if let member = extras.members.first(where: { $0.channel?.key == origin.key }),
+      member.whileInUse({ member.hears(payload, origin) }) == false
+    {
+      return false
+    }
+    if let admission = extras.admission,
+      admission.admit(NotifyEvent(wrapping: payload, under: origin.key), { _ in }) == nil
+    {
+      return false
     }
     return extras.filter?.accepts(payload) != false
   }
 }
+
+/// What a successor judges its predecessor's call by, beside the payload.
+typealias CallOrigin = (key: TopicKey, sender: SenderKey, sticky: StickyTicket?)

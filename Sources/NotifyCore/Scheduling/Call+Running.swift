@@ -132,7 +132,7 @@ extension Call {
   @inline(__always)
   private func wants(_ target: Registration, _ contents: @autoclosure () -> Contents) -> Bool {
     guard target.isReplaced else { return run?.isStopped != true }
-    return target.stillWants(boxed: contents().payload, from: context.sender, sticky)
+    return target.stillWants(boxed: contents().payload, (context.key, context.sender, sticky))
   }
 
   @inline(__always)

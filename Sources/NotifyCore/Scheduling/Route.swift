@@ -65,11 +65,8 @@ final class Route: RegistrationRoute {
       }
       for call in dropped { call.conclude() }
       guard let running else { return }
-      if !running.registration.stillWants(
-        boxed: contents.payload,
-        from: running.context.sender,
-        nil
-      ) {
+      let origin: CallOrigin = (running.context.key, running.context.sender, nil)
+      if !running.registration.stillWants(boxed: contents.payload, origin) {
         lane.cancel(running)
       }
       contents.release(for: running.registration)

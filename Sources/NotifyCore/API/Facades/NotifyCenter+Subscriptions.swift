@@ -51,10 +51,7 @@ extension NotifyCenter {
     let location: SourceLocation = options.location
     guard let handler = handler(calling: method, of: owner, on: destination, topic.key, location)
     else { return ObserverToken() }
-    let events: NotifyTopic<NotifyEvent> = topic.untyped { [weak dispatcher] in
-      dispatcher?.report(.payloadMismatch, topic.key, "The observer at \(location) \($0)")
-    }
-    return add(handler, to: events, options)
+    return add(handler, to: topic.untyped, options)
   }
 
   /// Ends an owner's subscriptions to one topic: all of them, or those made with `sender`.

@@ -31,8 +31,20 @@ extension NotifyTopic<NotifyEvent> {
     repeat append(each topics, to: &members)
     return group(of: members)
   }
+}
 
-  private static func group(of topics: [any Groupable]) -> NotifyTopic {
+extension NotifyTopic {
+  /// This topic and another of the same payload type as one, for observing only. It is one observation, with
+  /// one token.
+  ///
+  /// ```swift
+  /// center.observe(.starred.or(.played).filter { $0 == id }.unique, owner: cell) { cell, id in }
+  /// ```
+  ///
+  /// Each may be sticky, and may have a decoder and a filter. Other options go on the result.
+  public func or(_ other: NotifyTopic) -> NotifyTopic { .group(of: [self, other]) }
+
+  fileprivate static func group(of topics: [any Groupable]) -> NotifyTopic {
     var options: ListeningOptions = .init()
     for topic in topics { topic.addAsMember(to: &options) }
     if topics.isEmpty { options.misuse = "anyOf needs at least one topic." }
@@ -56,10 +68,10 @@ extension NotifyTopic: Groupable {
   fileprivate func addAsMember(to group: inout ListeningOptions) {
     let own: ListeningOptions = options?.value ?? .init()
     if key.isAll {
-      group.misuse = "anyOf can't include .all, which hears every topic already."
+      group.misuse = "A group of topics can't include .all, which hears every topic already."
     } else if own.isUnique || own.buffering != Buffering() {
       group.misuse =
-        "Inside anyOf, a topic may have only a filter. Put its other options on anyOf itself."
+        "Inside anyOf(_:) or or(_:), a topic may have only a filter. Put its other options on the result."
     } else if let misuse = own.misuse {
       group.misuse = misuse
     }
