@@ -1,8 +1,7 @@
 import Foundation
+import NotifyCore
 import TestSupport
 import Testing
-
-@testable import NotifyCore
 
 @Suite(.timeLimit(.minutes(2)), .watchdog) struct DebounceTests {
   private let clock = ManualClock()
@@ -11,7 +10,7 @@ import Testing
   let queue = DispatchQueue(label: "test")
   let topic = NotifyTopic.number.debounced(for: .milliseconds(300))
 
-  init() { center = NotifyCenter(Dispatcher(scheduler: Scheduler(clock: clock))) }
+  init() { center = NotifyCenter(clock: clock) }
 
   func heard(afterMilliseconds milliseconds: Int) async -> [Int] {
     clock.advance(milliseconds: milliseconds)
@@ -158,7 +157,7 @@ import Testing
   @MainActor @Test(arguments: [false, true])
   func overlappingCallsOfTwoCentersDoNotKeepAClosedScreen(isInBackground: Bool) async {
     let (freed, centers) = (
-      Log<String>(), [center, NotifyCenter(Dispatcher(scheduler: Scheduler(clock: clock)))]
+      Log<String>(), [center, NotifyCenter(clock: clock)]
     )
     let owner = Holder(Probe(reportingPlaceTo: freed))
     for center in centers {

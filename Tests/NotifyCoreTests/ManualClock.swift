@@ -36,3 +36,7 @@ final class ManualClock: AlarmClock {
     }
   }
 }
+
+extension NotifyCenter {
+  convenience init(clock: ManualClock) { self.init(Dispatcher(scheduler: Scheduler(clock: clock))) }
+}
