@@ -26,6 +26,13 @@ extension NotifyCenter {
     from sender: AnyObject? = nil
   ) async throws {}
 
+  /// Explains a post that lacks its payload.
+  @available(*, unavailable, message: "This topic has a payload. Pass it after the topic.")
+  public func postAndWait<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    from sender: AnyObject? = nil
+  ) async throws {}
+
   /// Explains an owner that is a value.
   @discardableResult
   @available(

@@ -25,7 +25,7 @@ extension NotifyCenter {
     _ payload: Payload,
     from sender: AnyObject? = nil
   ) async throws -> PostReport {
-    try await post(topic, payload, from: sender, waitingFor: nil)
+    try await wait(nil) { dispatcher.post(topic, payload, from: sender, receipt: $0) }
   }
 
   /// Posts to a topic that has no payload, and waits for this post's calls and tasks.
@@ -48,10 +48,9 @@ extension NotifyCenter {
     from sender: AnyObject? = nil,
     timeout: Duration?
   ) async throws -> PostReport {
-    let limit: TimeLimit? = timeout.map {
-      TimeLimit($0, topicName: topic.name, waitingFor: .delivery)
+    try await wait(timeout.map { TimeLimit($0, topicName: topic.name, waitingFor: .delivery) }) {
+      dispatcher.post(topic, payload, from: sender, receipt: $0)
     }
-    return try await post(topic, payload, from: sender, waitingFor: limit)
   }
 
   /// Posts to a topic that has no payload, and waits for its calls and tasks, or until the time is up.
@@ -66,16 +65,14 @@ extension NotifyCenter {
   }
 
   @inline(__always)
-  private nonisolated(nonsending) func post<Payload>(
-    _ topic: NotifyTopic<Payload>,
-    _ payload: Payload,
-    from sender: AnyObject?,
-    waitingFor limit: TimeLimit?
+  nonisolated(nonsending) func wait(
+    _ limit: TimeLimit?,
+    for post: (Receipt) -> Void
   ) async throws -> PostReport {
     let receipt: Receipt = .init(caller: .currentAsync)
     // A post that has been handled is reported, even to a task that is cancelled.
     await Latch.waitUnlessCancelled(until: limit?.deadline ?? .distantFuture) {
-      dispatcher.post(topic, payload, from: sender, receipt: receipt)
+      post(receipt)
       receipt.work.close(onFinish: $0)
     }
     let isFinished: Bool = receipt.work.isFinished

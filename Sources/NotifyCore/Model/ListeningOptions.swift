@@ -21,6 +21,11 @@ struct ListeningOptions: Sendable {
     return "per has nothing to apply to. Add latest, buffered, debounced or throttled."
   }
 
+  /// Whether a post runs a filter or a key of the user's.
+  var hasClosures: Bool {
+    filter != nil || buffering.keys != nil || members.contains { $0.admission != nil }
+  }
+
   /// Narrows the filter that there may be.
   mutating func addFilter<Payload>(_ isIncluded: @escaping @Sendable (Payload) -> Bool) {
     filter =

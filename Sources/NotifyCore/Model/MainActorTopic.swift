@@ -6,14 +6,16 @@
 /// }
 /// ```
 ///
-/// It is posted and observed on the main actor alone. Other observers of its name hear the post with
-/// no data.
+/// It is posted and observed on the main actor alone. It takes the same options as a ``NotifyTopic``, and its
+/// filters and keys run on the main actor. Other observers of its name hear the post with no data.
 public struct MainActorTopic<Payload>: _NonisolatedTopic, Hashable, CustomStringConvertible {
   let topic: NotifyTopic<MainActorPayload<Payload>>
 
   /// Creates a topic.
   @_disfavoredOverload  // So that `.init(name:)` in a call means a `NotifyTopic`.
   public init(name: String) { topic = NotifyTopic(name: name) }
+
+  init(carriedBy topic: NotifyTopic<MainActorPayload<Payload>>) { self.topic = topic }
 
   /// The name that posts and observers meet under.
   public var name: String { topic.name }

@@ -27,6 +27,8 @@ package struct ObserverOptions {
   var isOnce: Bool = false
   /// Whether someone waits for the observation to end with its sender, as a stream's reader does.
   var awaitsEnd: Bool = false
+  /// Whether its payloads stay on the main actor, with its filters and keys.
+  var isConfined: Bool = false
   var skipsReplay: Bool = false
   let location: SourceLocation
 }

@@ -144,14 +144,16 @@ extension Dispatcher {
 
   /// `payload` is of the registration's type.
   @inline(never)
-  private func accept<Payload: Sendable>(
+  func accept<Payload: Sendable>(
     _ payload: Payload,
     for registration: Registration,
     _ post: inout Post
   ) {
     @inline(__always)
     func accept(_ extras: Registration.Extras) {
-      guard passesFilter(of: registration, extras, payload, &post),
+      guard
+        !registration.traits.contains(.screened) || canScreen(payload, for: registration, &post),
+        passesFilter(of: registration, extras, payload, &post),
         isFirstOfSuccession(extras, &post)
       else { return }
       let sticky: StickyTicket? = extras.stickyOrder?.ticket(for: post.options.stickyVersion)

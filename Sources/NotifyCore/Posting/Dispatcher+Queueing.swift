@@ -54,7 +54,7 @@ extension Dispatcher {
       // Later posts need not pass it again and again while its call waits.
       registry.unlinkSoon(registration)
     }
-    let context: CallContext = post.context.value ?? makeContext(for: registration, &post)
+    let context: CallContext = context(for: registration, &post)
     guard registration.role != .task else {
       return makeTask(with: payload, for: registration, in: lane, context, sticky, &post)
     }
@@ -83,12 +83,25 @@ extension Dispatcher {
         limit: debounce.maxWait.after(now).uptimeNanoseconds
       )
     }
-    guard mayHoldBack || !lane.takesBlocks else {
+    if mayHoldBack, post.options.hasStandIn, let standIn = Call.current {
+      call.takeOver(from: standIn)
+    }
+    send(call, mayBeHeldBack: mayHoldBack, &post)
+  }
+
+  @inline(__always)
+  func send(_ call: Call, mayBeHeldBack: Bool = false, _ post: inout Post) {
+    guard mayBeHeldBack || !call.lane.takesBlocks else {
       call.hasBlock = true
       return post.open(call, in: self)
     }
     post.submitCall(in: self)
-    if lane.add(call) { reportBacklog(at: registration, post.key) }
+    if call.lane.add(call) { reportBacklog(at: call.registration, post.key) }
+  }
+
+  @inline(__always)
+  func context(for registration: Registration, _ post: inout Post) -> CallContext {
+    post.context.value ?? makeContext(for: registration, &post)
   }
 
   @inline(__always)
@@ -125,8 +138,11 @@ extension Dispatcher {
     let needsEvent: Bool =
       Payload.self == PostedNotification.self
       || (registration.role == .task && post.needsEventBesidePayload)
+    // Only a call that is dropped may be released off the main actor.
+    let needsHold: Bool =
+      registration.traits.contains(.confined) && registration.traits.contains(.buffered)
     let hasExtras: Bool =
-      needsEvent || key != nil || registration.traits.contains(.fromSender)
+      needsEvent || needsHold || key != nil || registration.traits.contains(.fromSender)
       || scheduler.propagatesTaskLocals
     return Call.Contents(
       payload: payload,
@@ -136,6 +152,7 @@ extension Dispatcher {
           for: registration,
           needsEvent ? post.sharedEvent(of: payload) : nil,
           key,
+          needsHold ? MainActorHold(ofValueOnMainActor: payload) : nil,
           on: post.thread
         ) : nil
     )
@@ -146,13 +163,20 @@ extension Dispatcher {
     for registration: Registration,
     _ event: Box<NotifyEvent>?,
     _ key: CanonicalKey?,
+    _ payloadHold: MainActorHold?,
     on thread: ThreadContext
   ) -> Box<Call.Contents.Extras> {
     let sender: AnyObject? = registration.extras?.senderFilter?.object.map {
       thread.isOnMainQueue ? MainActorHold($0) : $0
     }
     return Box(
-      .init(taskLocals: scheduler.currentTaskLocals, event: event, sender: sender, key: key)
+      .init(
+        taskLocals: scheduler.currentTaskLocals,
+        event: event,
+        sender: sender,
+        key: key,
+        payloadHold: payloadHold
+      )
     )
   }
 
@@ -192,7 +216,7 @@ extension Dispatcher {
 
   /// Counts work for the flushes, and for the post's receipt unless waiting for it could never end.
   @inline(__always)
-  private func enterWork(
+  func enterWork(
     behind turnTaker: ObjectIdentifier?,
     for registration: Registration,
     _ post: inout Post

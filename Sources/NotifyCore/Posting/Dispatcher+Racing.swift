@@ -55,49 +55,17 @@ extension Dispatcher {
   }
 
   @inline(never)
-  private func leave(
+  func leave(
     _ payload: some Sendable,
     at turnstile: Turnstile,
     for registration: Registration,
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    let left: LeftCall = .init(of: registration, contents(of: payload, for: registration, &post))
-    let kept: KeptPostOptions = .init(
-      PostOptions(receipt: post.options.receipt, priority: post.options.priority),
-      event: nil,
-      in: scheduler
-    )
+    let kept: KeptCall = .init(with: payload, for: registration, &post, in: self)
     turnstile.leave(scheduler.work.enter(), sticky: !post.options.isAwaited ? sticky : nil) {
-      [self, key = post.key, sender = post.options.senderKey] in
-      kept.withOptions { options in
-        var options: PostOptions = options
-        options.senderKey = sender
-        // Swift 6.3 doesn't always open an existential that is read from a variable.
-        let payload: any Sendable = left.contents.payload
-        // This may be a thread of the center's own, which must not free the main actor's owners.
-        let hold: Owner.Hold? = registration.owner?.hold(for: .center)
-        Post.perform(in: self, to: key, options, on: .current) {
-          callOrQueue(registration, with: payload, sticky, &$0)
-        }
-        _fixLifetime(hold)
-      }
+      [self] in
+      kept.resume { payload, post in call(registration, with: payload, sticky, &post) }
     }
-  }
-}
-
-/// Keeps a post's use of a registration, and its payload, for the thread to which it leaves its call.
-private final class LeftCall {
-  private(set) var contents: Call.Contents
-  private let registration: Registration
-
-  init(of registration: Registration, _ contents: Call.Contents) {
-    (self.registration, self.contents) = (registration, contents)
-    _ = registration.beginUse()
-  }
-
-  deinit {
-    contents.release(for: registration)
-    registration.endUse()
   }
 }

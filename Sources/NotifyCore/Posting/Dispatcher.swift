@@ -38,6 +38,28 @@ final class Dispatcher: Sendable {
     postPayload(payload, to: topic.key, from: sender, receipt: receipt)
   }
 
+  @inline(__always)
+  func post<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject?,
+    receipt: Receipt? = nil
+  ) {
+    let key: TopicKey = topic.topic.key
+    guard key.isName else { return refusePost(to: key) }
+    postPayload(
+      MainActorPayload(payload),
+      to: key,
+      from: sender,
+      receipt: receipt,
+      hidesPayload: true
+    )
+  }
+
+  private func refusePost(to key: TopicKey) {
+    report(.invalidArgument, key, "This topic is for observing only. Post to a named topic.")
+  }
+
   @inline(never)
   private func postSticky(
     _ payload: some Sendable,
@@ -133,13 +155,7 @@ final class Dispatcher: Sendable {
     receipt: Receipt? = nil,
     on thread: ThreadContext
   ) {
-    guard key.isName else {
-      return report(
-        .invalidArgument,
-        key,
-        "This topic is for observing only. Post to a named topic."
-      )
-    }
+    guard key.isName else { return refusePost(to: key) }
     let options: PostOptions = .init(senderKey: SenderKey(sender), receipt: .init(receipt))
     defer { MainChores.runIfOverdue() }
     guard !isSticky else { return postSticky(event, to: key, options) }

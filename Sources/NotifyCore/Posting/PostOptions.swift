@@ -24,6 +24,8 @@ struct PostOptions {
   var hidesPayload: Bool = false
   /// Whether synchronous main-actor handlers must run before a post from the main actor returns.
   var isFoundationStyle: Bool = false
+  /// Whether the current call is this post's stand-in.
+  var hasStandIn: Bool = false
   var reachesWildcards: Bool = true
   var reach: Reach = .center
 

@@ -36,6 +36,7 @@ struct RegistrationPlan<Payload: Sendable> {
     if topic.options?.value.filter != nil || topic.options?.value.admission != nil {
       traits.insert(.filtered)
     }
+    if options.isConfined, topic.options?.value.hasClosures == true { traits.insert(.screened) }
     if topic.isSticky { traits.insert(.sticky) }
     if task != nil, topic.key.isAll { traits.insert(.wildcardTask) }
     // A lane takes one call at a time anyway, but no post of one member may overtake the replay of another.
@@ -121,7 +122,12 @@ struct RegistrationPlan<Payload: Sendable> {
       _ = group.beginUse()
       extras.admission = member.admission
       func make(taking type: (some Sendable).Type) -> Registration {
-        Registration(options, taking: type, extras: extras)
+        Registration(
+          options,
+          taking: type,
+          traits: traits.contains(.screened) ? .screened : .none,
+          extras: extras
+        )
       }
       let decodes: Bool = member.admission?.decodes == true
       return (member.key, decodes ? make(taking: NotifyEvent.self) : make(taking: Payload.self))

@@ -21,7 +21,7 @@ final class CanonicalKeyTable<Value: Hashable>: @unchecked Sendable {
 
     init(_ value: Value, hash: Int, in table: CanonicalKeyTable) {
       (self.value, self.hash, self.table) = (value, hash, table)
-      hold = table.isOfMainActor && !isPlainData(Value.self) ? MainActorHold(Box(value)) : nil
+      hold = table.isOfMainActor ? MainActorHold(ofValueOnMainActor: value) : nil
     }
 
     deinit {

@@ -9,6 +9,14 @@ func assumingSendable(_ value: Any) -> any Sendable {
   unsafeBitCast(value as Any, to: (any Sendable).self)
 }
 
+/// For a function whose holder calls it on the main actor alone.
+func assumingMainActor<Argument, Result>(
+  _ function: @escaping @MainActor (Argument) -> Result
+) -> @Sendable (Argument) -> Result {
+  // Isolation doesn't change how a synchronous function is called.
+  unsafeBitCast(function, to: (@Sendable (Argument) -> Result).self)
+}
+
 /// `value as? Target`, for exactly that type, without a call into the runtime.
 @inline(__always)
 func exactly<Value, Target>(_ value: Value, as _: Target.Type) -> Target? {

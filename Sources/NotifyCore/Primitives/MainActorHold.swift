@@ -12,6 +12,13 @@ final class MainActorHold: @unchecked Sendable {
 
   init(_ object: AnyObject) { address = Unmanaged.passRetained(object).word }
 
+  /// Keeps a copy of `value`. Nil if that has nothing to free, or the caller is not on the main actor.
+  @inline(never)
+  convenience init?<Value>(ofValueOnMainActor value: Value) {
+    guard !isPlainData(Value.self), MainQueue.isCurrent else { return nil }
+    self.init(Box(value))
+  }
+
   /// Nil for an object that is in its `deinit`.
   @inline(__always)
   init?(ifSurviving object: AnyObject?) {

@@ -81,7 +81,7 @@ extension Handler where Payload: Sendable {
   }
 
   /// An owner's async closure that runs with the isolation it has.
-  package init<Owner: AnyObject & Sendable>(
+  package init<Owner: AnyObject>(
     owner: Owner,
     awaiting call: @escaping @isolated(any) @Sendable (Owner, Payload) async throws -> Void
   ) {

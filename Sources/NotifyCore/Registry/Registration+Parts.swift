@@ -84,6 +84,10 @@ extension Registration {
     /// One queued call may serve it and its like in the same lane.
     static var batched: Traits { Traits(rawValue: 4_096) }
     static var hasMailbox: Traits { Traits(rawValue: 8_192) }
+    /// Its payloads are freed on the main actor.
+    static var confined: Traits { Traits(rawValue: 16_384) }
+    /// It has a filter or keys that run on the main actor.
+    static var screened: Traits { Traits(rawValue: 32_768) }
 
     let rawValue: UInt16
 

@@ -63,6 +63,7 @@ final class Registration: ListElement, Removable, @unchecked Sendable {
     var traits: Traits = traits
     if options.isOnce { traits.insert(.once) }
     if options.awaitsEnd { traits.insert(.awaitsEnd) }
+    if options.isConfined { traits.insert(.confined) }
     if options.sender.isSome { traits.insert(.fromSender) }
     payloadType = Payload.self
     storedExtras = StoredReference(extras)

@@ -9,6 +9,10 @@ extension Call {
       /// The registration would end with it, and so drop the call.
       var sender: AnyObject?
       var key: CanonicalKey?
+      /// A second reference to a confined payload, which outlasts the call's own.
+      var payloadHold: MainActorHold?
+      /// What a stand-in does in place of a handler.
+      var screen: (() -> Void)?
     }
 
     /// Of exactly the registration's payload type. Not optional, which would be slower to destroy.

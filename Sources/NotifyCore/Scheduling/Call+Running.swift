@@ -83,6 +83,7 @@ extension Call {
     }
     func bindAndPerform() {
       guard contents.extras != nil else { return perform() }
+      if let screen = contents.extras?.value.screen { return screen() }
       let locals: ArraySlice<any TaskLocalValue> = contents.taskLocals
       if isInCallersCode { locals.bindInCallersCode(perform) } else { locals.bind(perform) }
     }

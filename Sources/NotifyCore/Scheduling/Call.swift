@@ -43,6 +43,8 @@ final class Call: Link, @unchecked Sendable {
   var inheritedWork: [WorkEntry] = []
   /// Whether something has been submitted to the lane's queue that stands for it.
   var hasBlock: Bool = false
+  /// Whether it keeps a post's place on the main actor, until the observer's filter can run there.
+  var isStandIn: Bool = false
   /// Whether it is among those that wait in its mailbox, for no time.
   var isInMailbox: Bool = false
   /// Whether its mailbox has held it back for a time.
@@ -106,7 +108,7 @@ final class Call: Link, @unchecked Sendable {
   var mailbox: Mailbox? { route?.mailbox }
 
   /// An async call needs none just to be skipped.
-  var needsTask: Bool { registration.traits.contains(.async) && !isOnlyToBeSkipped }
+  var needsTask: Bool { registration.traits.contains(.async) && !isStandIn && !isOnlyToBeSkipped }
 
   var isOnlyToBeSkipped: Bool {
     registration.hasEnded && followers?.allSatisfy(\.hasEnded) != false
@@ -121,7 +123,7 @@ final class Call: Link, @unchecked Sendable {
   }
 
   /// Whether it can finish only while the main queue runs.
-  var needsMainQueue: Bool { registration.traits.contains(.async) && lane.isMain }
+  var needsMainQueue: Bool { registration.traits.contains(.async) && lane.isMain && !isStandIn }
 
   func move(to new: State) {
     switch (state, new) {

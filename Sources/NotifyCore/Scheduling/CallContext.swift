@@ -44,7 +44,7 @@ final class CallContext: Sendable {
 
 /// One piece of work as the waits count it: a handler's queued call, or a post's run of a task list.
 struct WorkEntry {
-  let count: WorkCount
+  var count: WorkCount
   /// Nil unless a `postAndWait` waits for it.
   var receipt: Receipt?
   /// The async handler's mailbox or the task queue in which it waits for the work before it.

@@ -29,9 +29,19 @@ extension NotifyCenter {
     to topic: MainActorTopic<Payload>,
     _ options: ObserverOptions
   ) -> ObserverToken {
+    add(Handler(owner: owner, { @MainActor in try handler($0, $1.value) }), to: topic, options)
+  }
+
+  @MainActor
+  package func add<Payload, Owner: AnyObject>(
+    awaiting handler: @escaping @MainActor (Owner, Payload) async throws -> Void,
+    of owner: Owner,
+    to topic: MainActorTopic<Payload>,
+    _ options: ObserverOptions
+  ) -> ObserverToken {
     add(
-      Handler(owner: owner, { @MainActor in try handler($0, $1.value) }),
-      to: topic.topic,
+      Handler(owner: owner, awaiting: { @MainActor in try await handler($0, $1.value) }),
+      to: topic,
       options
     )
   }
@@ -61,6 +71,14 @@ extension NotifyCenter {
     from sender: AnyObject?
   ) {
     removeRegistrations(of: owner, topic: topic.key, sender: sender) { $0 == .subscription }
+  }
+
+  package func removeSubscriptions<Payload>(
+    of owner: AnyObject,
+    to topic: MainActorTopic<Payload>,
+    from sender: AnyObject?
+  ) {
+    removeSubscriptions(of: owner, to: topic.topic, from: sender)
   }
 
   package func removeAllSubscriptions(of owner: AnyObject) {

@@ -1,0 +1,74 @@
+// These are disfavored, so that a wrong payload for a `NotifyTopic` is told its two types.
+
+extension NotifyCenter {
+  /// Posts a payload that stays on the main actor. Its observers run before this returns, unless they
+  /// must queue behind calls that their owner has waiting.
+  @_disfavoredOverload
+  @MainActor
+  public func post<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject? = nil
+  ) {
+    withDispatcher { $0.post(topic, payload, from: sender) }
+  }
+
+  /// Posts to the observers of a main-actor topic that has no payload.
+  @_disfavoredOverload
+  @MainActor
+  public func post(_ topic: MainActorTopic<Void>, from sender: AnyObject? = nil) {
+    post(topic, (), from: sender)
+  }
+
+  /// Posts a payload that stays on the main actor, and waits for this post's calls and tasks.
+  @_disfavoredOverload
+  @discardableResult
+  @MainActor
+  public func postAndWait<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject? = nil
+  ) async throws -> PostReport {
+    try await wait(nil) { dispatcher.post(topic, payload, from: sender, receipt: $0) }
+  }
+
+  /// Posts to a main-actor topic that has no payload, and waits for this post's calls and tasks.
+  @_disfavoredOverload
+  @discardableResult
+  @MainActor
+  public func postAndWait(
+    _ topic: MainActorTopic<Void>,
+    from sender: AnyObject? = nil
+  ) async throws -> PostReport {
+    try await postAndWait(topic, (), from: sender)
+  }
+
+  /// Posts a payload that stays on the main actor, and waits for its calls and tasks, or until the time is up.
+  @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
+  @_disfavoredOverload
+  @discardableResult
+  @MainActor
+  public func postAndWait<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    _ payload: Payload,
+    from sender: AnyObject? = nil,
+    timeout: Duration?
+  ) async throws -> PostReport {
+    try await wait(timeout.map { TimeLimit($0, topicName: topic.name, waitingFor: .delivery) }) {
+      dispatcher.post(topic, payload, from: sender, receipt: $0)
+    }
+  }
+
+  /// Posts to a main-actor topic that has no payload, and waits for its calls and tasks, or until the time is up.
+  @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
+  @_disfavoredOverload
+  @discardableResult
+  @MainActor
+  public func postAndWait(
+    _ topic: MainActorTopic<Void>,
+    from sender: AnyObject? = nil,
+    timeout: Duration?
+  ) async throws -> PostReport {
+    try await postAndWait(topic, (), from: sender, timeout: timeout)
+  }
+}

@@ -1,0 +1,55 @@
+// A `MainActorTopic`'s filters and keys run on the main actor, but another topic of its name may be posted
+// anywhere. Such a post queues a stand-in, which goes on with it on the main actor.
+
+extension Dispatcher {
+  /// Returns false if it has queued a stand-in.
+  @inline(never)
+  func canScreen(
+    _ payload: some Sendable,
+    for registration: Registration,
+    _ post: inout Post
+  ) -> Bool {
+    let whole: Registration = registration.extras?.group ?? registration
+    guard !post.options.hasStandIn, !post.thread.isOnMainQueue || isBehindStandIn(whole) else {
+      return true
+    }
+    post.submitCall(in: self)
+    let kept: KeptCall = .init(with: payload, for: registration, &post, in: self)
+    func screen() {
+      kept.resume { payload, post in
+        post.options.hasStandIn = true
+        if !registration.hasEnded { accept(payload, for: registration, &post) }
+      }
+    }
+    let standIn: Call = .init(
+      of: whole,
+      in: scheduler.mainLane,
+      work: enterWork(behind: nil, for: registration, &post),
+      Call.Contents(payload: (), center: self, extras: Box(.init(screen: screen))),
+      context(for: registration, &post),
+      nil
+    )
+    standIn.isStandIn = true
+    send(standIn, &post)
+    return false
+  }
+
+  /// Whether a post from the main actor would get into the observer's mailbox ahead of an earlier one.
+  private func isBehindStandIn(_ registration: Registration) -> Bool {
+    // A stand-in passes through no mailbox, so it alone is filed under the registration.
+    registration.traits.contains(.neverInline) && !isMainLaneEmpty
+      && scheduler.mainLane.update(thenResting: false) {
+        $0.first(for: .handler(ObjectIdentifier(registration)), through: .max) != nil
+      }
+  }
+}
+
+extension Call {
+  /// Takes the place of its post's stand-in, in the line and in the flushes.
+  func takeOver(from standIn: Call) {
+    (place, firstPlace) = (standIn.place, standIn.place)
+    guard let own = work, let other = standIn.work else { return }
+    work?.count = other.count
+    standIn.work?.count = own.count
+  }
+}
