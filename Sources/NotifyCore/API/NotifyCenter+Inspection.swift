@@ -61,12 +61,14 @@ extension Registration {
         count(task.queue.backlog.count, "waiting for its list"),
       ]
     }
+    let pause: Pause? = isPausable && owner?.isPaused == true ? owner?.pause : nil
     let lane: Lane? = isOnMainActor ? scheduler.mainLane : route?.lane
     return [
       extras?.senderFilter.map { "from \($0.summary)" }, destination,
       traits.contains(.async) ? "async" : nil, traits.contains(.once) ? "once" : nil,
       extras?.filter == nil ? nil : "filtered",
     ] + (route?.mailbox == nil ? [] : route?.buffering.summary ?? []) + [
+      pause.map { "paused with \($0.callCount(of: self)) waiting" },
       count(lane?.backlog.count, "waiting in its line"),
       count(
         (route?.mailbox?.droppedCount.value ?? 0) + (extras?.gauge?.droppedCount.value ?? 0),

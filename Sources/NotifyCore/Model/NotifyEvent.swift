@@ -38,6 +38,13 @@ public struct NotifyEvent: @unchecked Sendable {
     }
   }
 
+  /// An event's sender, while the event must not keep it alive.
+  struct PartedSender {
+    fileprivate weak var object: AnyObject?
+    fileprivate let wasHeld: Bool
+    fileprivate let isEncodedObject: Bool
+  }
+
   /// The `userInfo` key under which typed and Foundation-style code find each other's data.
   public static let dataKey: String = "NotifyEvent.data"
 
@@ -193,6 +200,27 @@ public struct NotifyEvent: @unchecked Sendable {
   ) -> (AnyObject?, SourceKind) {
     thread.isOnMainQueue
       ? (MainActorHold(ifSurviving: sender), .hold) : (surviving(sender), .sender)
+  }
+
+  /// Takes out a sender that is a class instance.
+  mutating func partFromSender() -> PartedSender? {
+    let old: Parts? = parts
+    let (source, kind): (AnyObject?, SourceKind) = old?.sender ?? (source, sourceKind)
+    guard source != nil, let object = sender.flatMap(classInstance) else { return nil }
+    let isEncodedObject: Bool = old?.otherObject.flatMap(classInstance) === object
+    (self.source, sourceKind) = (nil, .sender)
+    if let old { add(otherObject: isEncodedObject ? nil : old.otherObject, encoder: old.encoder) }
+    return PartedSender(object: object, wasHeld: kind == .hold, isEncodedObject: isEncodedObject)
+  }
+
+  /// Puts it back, if it is still alive.
+  mutating func rejoin(_ parted: PartedSender) {
+    guard let object = parted.object else { return }
+    let old: Parts? = parts
+    (source, sourceKind) = parted.wasHeld ? (MainActorHold(object), .hold) : (object, .sender)
+    if let old {
+      add(otherObject: parted.isEncodedObject ? object : old.otherObject, encoder: old.encoder)
+    }
   }
 
   private mutating func add(otherObject: Any?, encoder: TopicCoding?) {

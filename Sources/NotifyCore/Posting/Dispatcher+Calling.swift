@@ -54,6 +54,11 @@ extension Dispatcher {
     _ post: inout Post
   ) {
     guard registration.role != .task || post[listOf: registration] != .stopped else { return }
+    if _slowPath(registration.place.owner.ifSome { $0.isDiverted } == true),
+      divert(payload, for: registration, sticky, &post)
+    {
+      return
+    }
     guard canRunNow(registration, &post) else {
       return enqueue(payload, for: registration, sticky, &post)
     }

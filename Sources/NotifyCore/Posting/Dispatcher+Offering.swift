@@ -62,7 +62,7 @@ extension Dispatcher {
     if let filter = registration.extras?.senderFilter, !filter.isForObject {
       return filter.matches(post.event(of: payload).object)
     }
-    registry.removeOrphan(registration)
+    if !registration.outlastsSender { registry.removeOrphan(registration) }
     return false
   }
 

@@ -255,7 +255,7 @@ extension Reporter {
       key,
       """
       \(backlogThreshold) calls are waiting in the line of the observer at \(registration.location). \
-      Look for a stalled actor, queue or task. To bound the line, observe with .latest or \
+      Look for a stalled actor, queue or task, or a paused owner. To bound the line, observe with .latest or \
       .buffered(newest:), or post with postAndWait.
       """
     )

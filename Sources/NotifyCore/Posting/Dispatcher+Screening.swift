@@ -48,6 +48,7 @@ extension Call {
   /// Takes the place of its post's stand-in, in the line and in the flushes.
   func takeOver(from standIn: Call) {
     (place, firstPlace) = (standIn.place, standIn.place)
+    isHastened = standIn.isHastened
     guard let own = work, let other = standIn.work else { return }
     work?.count = other.count
     standIn.work?.count = own.count

@@ -13,7 +13,7 @@ final class Dispatcher: Sendable {
 
   init(scheduler: Scheduler = .init(), bridge: FoundationBridge? = nil) {
     self.scheduler = scheduler
-    registry = Registry(bridge: bridge, reclaimer: Reclaimer())
+    registry = Registry(bridge: bridge, reclaimer: Reclaimer(), scheduler: scheduler)
     bridge?.connect(to: self)
   }
 

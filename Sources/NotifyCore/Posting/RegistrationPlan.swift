@@ -58,6 +58,7 @@ struct RegistrationPlan<Payload: Sendable> {
       Route(
         to: $0,
         isOwnLane: destination.isBackground || destination.isPostingThread,
+        runsAnywhere: needsPool,
         through: needsMailbox ? Mailbox(isAsync: isAsync) : nil,
         buffering,
         hold: buffering.debounce == nil ? nil : handler.owner.map(DebounceHold.of)
@@ -97,6 +98,7 @@ struct RegistrationPlan<Payload: Sendable> {
       turnstile: hasTurnstile ? predecessor?.extras?.turnstile ?? Turnstile() : nil,
       succession: succession
     )
+    if topic.buffering.waitingCallLimit != nil { extras.buffering = Box(topic.buffering) }
     (extras.gauge, extras.admission) = (gauge, topic.options?.value.admission)
     let registration: Registration = .init(
       options,

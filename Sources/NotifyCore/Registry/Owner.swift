@@ -1,7 +1,7 @@
 /// A registry's record of an object with which observations end: their owner, or the sender that
 /// they listen to. It decides who may hold the object, and so where it may be freed.
 ///
-/// Its atomic reference is the shared hold. Unchecked: `registrations` is guarded by the registry's lock.
+/// Its atomic reference is the shared hold. Unchecked: the variables are guarded by the registry's lock.
 final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   /// How strictly an object belongs to the main actor.
   enum Binding: UInt64 {
@@ -57,12 +57,19 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
 
   /// Set when there has been a shared hold.
   private static var heldFlag: UInt64 { 4 }
+  private static var pausedFlag: UInt64 { 8 }
+  /// Set from a pause until the calls that it has held back for the posting thread have been made.
+  private static var divertedFlag: UInt64 { 16 }
+  /// Set once `pausedCalls` is.
+  private static var wasPausedFlag: UInt64 { 32 }
 
   /// Kept, since the weak reference is already nil in the object's `deinit`.
   let address: SenderKey
   private let reference: WeakReference
   /// Those that end with the object. Guarded by the registry's lock.
   @exclusivity(unchecked) var registrations: OneOrMany<Registration> = .init()
+  /// Written once, under the registry's lock. Not a `PausedCalls`, which would take two words.
+  @exclusivity(unchecked) private var storedPausedCalls: AnyObject?
 
   init(_ object: AnyObject?) {
     address = SenderKey(object)
@@ -73,6 +80,27 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   var belongsToMainActor: Bool { flags & Binding.addedOnMainActor.rawValue != 0 }
 
   var hasSharedHold: Bool { withReference { !$0.isEmpty } }
+
+  /// Nil until it is first paused.
+  var pausedCalls: AnyObject? {
+    get { flags & Self.wasPausedFlag == 0 ? nil : storedPausedCalls }
+    set {
+      storedPausedCalls = newValue
+      _ = insertFlags(Self.wasPausedFlag)
+    }
+  }
+
+  /// Changed under the lock of its paused calls, or once the object is gone.
+  var isPaused: Bool {
+    get { flags & Self.pausedFlag != 0 }
+    set { setFlag(Self.pausedFlag, to: newValue) }
+  }
+
+  /// Whether posts must ask its paused calls before they call it. Changed under their lock.
+  var isDiverted: Bool {
+    @inline(__always) get { flags & Self.divertedFlag != 0 }
+    set { setFlag(Self.divertedFlag, to: newValue) }
+  }
 
   func isBound(_ binding: Binding) -> Bool { flags & binding.rawValue == binding.rawValue }
 
@@ -151,10 +179,16 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     if shared.noteEndAttempt() { _ = withReference { $0.exchange(nil) } }
   }
 
+  private func setFlag(_ flag: UInt64, to isSet: Bool) {
+    while case let old = flags, !word.replace(old, with: isSet ? old | flag : old & ~flag) {}
+    _fixLifetime(self)
+  }
+
   @inline(__always)
   private func allowsPlainHold(for holder: Holder, isOnMainActor: () -> Bool) -> Bool {
     let flags: UInt64 = flags
-    return flags & Self.heldFlag == 0 && (flags & holder.rawValue == 0 || isOnMainActor())
+    return flags & (Self.heldFlag | Self.divertedFlag) == 0
+      && (flags & holder.rawValue == 0 || isOnMainActor())
   }
 
   private var sharedHold: SharedHold? { withReference { $0.load() } }

@@ -101,13 +101,16 @@ struct OwnerTable {
     }
   }
 
-  /// One with a shared hold is left to a sweep, since a new record would take that for the program's.
+  /// One with a shared hold is left to a sweep, since a new record would take that for the program's. So is
+  /// one that is paused, since it may get observers yet.
   mutating func removeIfUnused(_ record: Owner) {
-    guard record.registrations.count == 0, !(isSwept && record.hasSharedHold) else { return }
+    guard record.registrations.count == 0, !record.isPaused, !(isSwept && record.hasSharedHold)
+    else { return }
     if record.belongsToMainActor { ofMainActor.remove(record) } else { unbound.remove(record) }
   }
 
-  private mutating func record(of object: AnyObject?, _ binding: Owner.Binding) -> Owner? {
+  /// Nil if the object allows no weak reference.
+  mutating func record(of object: AnyObject?, _ binding: Owner.Binding) -> Owner? {
     let address: SenderKey = .init(object)
     var known: Owner? = self[address]
     if known?.isOfLivingObject != true {

@@ -8,6 +8,14 @@ protocol RegistrationRoute: AnyObject, Sendable {
   func predecessorDidEnd()
 }
 
+/// What the layer above keeps for an owner that has been paused.
+protocol PausedCalls: AnyObject, Sendable {
+  /// Whether calls of this observation have been paused, and are not over. Ask during a use.
+  func hasCalls(of registration: Registration) -> Bool
+  /// Drops the calls of a registration that has ended. Unless that was replaced, so have its predecessors.
+  func dropCalls(of registration: Registration)
+}
+
 extension Registration {
   /// What few registrations have, kept apart so that the others stay small. What most posts read is
   /// constant, and so needs no retain.
@@ -25,6 +33,8 @@ extension Registration {
     var members: [Registration] = []
     /// A member's decoder and filter, or a selector's.
     var admission: GroupMember.Admission?
+    /// What bounds its calls in a pause, even if it has no route.
+    var buffering: Box<Buffering>?
     /// For a listener with a buffer of its own, such as a stream.
     var gauge: BufferGauge?
     var observer: UnretainedExistential?

@@ -101,6 +101,12 @@ final class Registration: ListElement, Removable, @unchecked Sendable {
 
   var versions: Versions? { place.links.ifSome { $0.versions } ?? nil }
 
+  var pausedCalls: (any PausedCalls)? {
+    @inline(__always) get {
+      (place.owner.ifSome { $0.pausedCalls } ?? nil).flatMap { $0 as? any PausedCalls }
+    }
+  }
+
   var location: SourceLocation { SourceLocation(fileID: fileID, line: line) }
 
   /// `.none` unless it listens to one object.
@@ -109,6 +115,11 @@ final class Registration: ListElement, Removable, @unchecked Sendable {
   var isOnMainActor: Bool { flags & Flag.onMainActor != 0 }
 
   var mayBeQueued: Bool { isOnMainActor || traits.contains(.neverInline) }
+
+  /// Whether pausing its owner holds its calls back.
+  var isPausable: Bool {
+    (role == .handler || role == .subscription) && !traits.contains(.debounced)
+  }
 
   /// Whether dropping the token ends the registration.
   var isOwnedByToken: Bool { place.owner.isEmpty && (role == .handler || role == .forward) }
@@ -182,7 +193,10 @@ final class Registration: ListElement, Removable, @unchecked Sendable {
   func endAsPredecessor() {
     guard isReplaced, !hasEnded else { return }
     markEnded()
-    whileInUse { extras?.route?.predecessorDidEnd() }
+    whileInUse {
+      extras?.route?.predecessorDidEnd()
+      pausedCalls?.dropCalls(of: self)
+    }
   }
 
   /// Ends a `once` after its call. Nobody else can be using the closure, so its captures go here.

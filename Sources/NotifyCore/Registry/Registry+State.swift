@@ -94,8 +94,9 @@ extension Registry {
 
     /// Removes the registrations of an object that is gone.
     mutating func removeOrphans(of record: Owner, afterUnlock: inout AfterUnlock) {
+      if record.isPaused { record.isPaused = false }
       record.registrations.all.visitEach { orphan in
-        guard orphan.place.owner.ifSome({ $0 === record }) == true || !orphan.hasInheritedCalls
+        guard orphan.place.owner.ifSome({ $0 === record }) == true || !orphan.outlastsSender
         else { return }
         remove(orphan, .sweep, afterUnlock: &afterUnlock)
       }
@@ -122,6 +123,9 @@ extension Registry {
       }
       owners.remove(registration)
       if registration.isEndAwaited { awaitedEndCount -= 1 }
+      if cause != .succession, let paused = registration.pausedCalls {
+        afterUnlock.doLater { paused.dropCalls(of: registration) }
+      }
       afterUnlock.endUseLater(of: registration)
       guard let extras = registration.extras else { return }
       if cause != .succession, let route = extras.route {

@@ -20,10 +20,16 @@ final class Registry: Sendable {
   let bridge: FoundationBridge?
   /// Nil for a list with no center, whose observers only its own callers may look at.
   let reclaimer: Reclaimer?
+  /// What the layer above keeps for the calls that wait.
+  let scheduler: (any AnyObject & Sendable)?
   private let state: Locked<State> = .init(State())
 
-  init(bridge: FoundationBridge? = nil, reclaimer: Reclaimer? = nil) {
-    (self.bridge, self.reclaimer) = (bridge, reclaimer)
+  init(
+    bridge: FoundationBridge? = nil,
+    reclaimer: Reclaimer? = nil,
+    scheduler: (any AnyObject & Sendable)? = nil
+  ) {
+    (self.bridge, self.reclaimer, self.scheduler) = (bridge, reclaimer, scheduler)
     state.withLock { $0.owners.isSwept = reclaimer != nil }
     reclaimer?.connect(to: self)
   }
@@ -145,7 +151,7 @@ final class Registry: Sendable {
 extension Registration {
   fileprivate var hasDeadOwnerOrSender: Bool {
     place.owner.ifSome { $0.isGone(for: .caller) } == true
-      || (sender?.isGone(for: .caller) == true && !hasInheritedCalls)
+      || (sender?.isGone(for: .caller) == true && !outlastsSender)
   }
 }
 

@@ -11,14 +11,15 @@ final class Succession: Sendable {
 }
 
 extension Registration {
-  /// For one whose sender is gone: whether its predecessors' calls wait. It stays until they are made, so that
-  /// a removal still finds them.
-  var hasInheritedCalls: Bool {
+  /// For one whose sender is gone: whether calls wait that didn't keep that, its predecessors' or paused ones. It
+  /// stays until they are made, so that they are not lost, and a removal still finds them.
+  var outlastsSender: Bool {
     // Under the registry's lock, the use of one that is not removed can't be the last.
     guard !isRemoved else { return false }
     return whileInUse {
-      let whole: Extras? = (extras?.group ?? self).extras
-      return whole?.succession != nil && whole?.route?.hasCalls == true
+      let whole: Registration = extras?.group ?? self
+      return (whole.extras?.succession != nil && whole.extras?.route?.hasCalls == true)
+        || pausedCalls?.hasCalls(of: whole) == true
     } == true
   }
 

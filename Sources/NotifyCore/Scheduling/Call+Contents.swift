@@ -6,11 +6,14 @@ extension Call {
       var taskLocals: [any TaskLocalValue] = []
       /// For a task, whose replacement may take another type, and for a notification, whose sender it holds.
       var event: Box<NotifyEvent>?
-      /// The registration would end with it, and so drop the call.
+      /// The registration would end with it, and so drop the call. After a pause, what has it outlast that.
       var sender: AnyObject?
       var key: CanonicalKey?
       /// A second reference to a confined payload, which outlasts the call's own.
       var payloadHold: MainActorHold?
+      /// For a paused call: where it goes on, unless that is the posting thread, and its event's sender.
+      var onward: (lane: Lane, route: Route?)?
+      var partedSender: Box<NotifyEvent.PartedSender>?
       /// What a stand-in does in place of a handler.
       var screen: (() -> Void)?
     }

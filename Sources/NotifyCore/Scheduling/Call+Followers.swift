@@ -31,13 +31,51 @@ extension Call {
     if let run { return run.resume(with: rest) }
     lane.update(thenResting: false) { line in
       (rest.work, rest.place, rest.firstPlace) = (work.take(), place, firstPlace)
+      rest.isHastened = isHastened
       line.add(rest)
     }
   }
 
   /// False if it has no room.
-  private func add(_ follower: Registration) -> Bool {
+  fileprivate func add(_ follower: Registration) -> Bool {
     if followers == nil { followers = ShortList() }
     return ifSome(followers, keptBy: self) { $0.append(follower) } == true
+  }
+}
+
+extension Line {
+  /// The calls in line of a registration that has no mailbox, each apart from any followers or leader.
+  mutating func separateCalls(of target: Registration) -> [Call] {
+    waitingCalls.compactMap { call in
+      guard call.state == .inLine, call.mailbox == nil, call.run == nil else { return nil }
+      guard let followers = call.followers else { return call.registration === target ? call : nil }
+      guard call.registration === target || !followers.allSatisfy({ $0 !== target }) else {
+        return nil
+      }
+      return split(target, from: call)
+    }
+  }
+
+  private mutating func split(_ target: Registration, from call: Call) -> Call {
+    let others: [Registration] = sequence(first: call.registration) { _ in call.takeFollower() }
+      .filter { $0 !== target }
+    let contents: Call.Contents = call.takeContents()
+    let own: Call = call.copy(for: target, in: call.lane, contents, nil)
+    let rest: Call? = others.first.map { call.copy(for: $0, in: call.lane, contents, nil) }
+    for follower in others.dropFirst() { _ = rest?.add(follower) }
+    own.work = call.work.take()
+    if let rest, let work = own.work, work.count.enter() {
+      rest.work = WorkEntry(
+        count: work.count,
+        receipt: work.receipt?.enter(nil) == true ? work.receipt : nil
+      )
+    }
+    _ = call.lane.backlog.add()
+    withdraw(call)
+    for part in [own, rest].compactMap({ $0 }) {
+      (part.place, part.firstPlace, part.hasBlock) = (call.place, call.place, call.hasBlock)
+      add(part)
+    }
+    return own
   }
 }

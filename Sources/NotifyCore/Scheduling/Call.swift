@@ -13,6 +13,8 @@ final class Call: Link, @unchecked Sendable {
     case inLine
     case started
     case dropped
+    /// Another call has taken its contents and its work.
+    case withdrawn
   }
 
   /// When a debounced call is due: after its pause, or at its limit if that comes first.
@@ -45,6 +47,10 @@ final class Call: Link, @unchecked Sendable {
   var hasBlock: Bool = false
   /// Whether it keeps a post's place on the main actor, until the observer's filter can run there.
   var isStandIn: Bool = false
+  /// Whether `token.flush()` has sent it ahead. Nothing holds it back for a time then, or replaces it.
+  var isHastened: Bool = false
+  /// Whether its sticky value has been found the newest, by this mailbox or by that of a pause.
+  var hasEnteredBuffer: Bool = false
   /// Whether it is among those that wait in its mailbox, for no time.
   var isInMailbox: Bool = false
   /// Whether its mailbox has held it back for a time.
@@ -128,7 +134,7 @@ final class Call: Link, @unchecked Sendable {
   func move(to new: State) {
     switch (state, new) {
     case (.new, _), (.timed, .held), (.timed, .dropped), (.held, .inLine), (.held, .dropped),
-      (.inLine, .started), (.inLine, .dropped):
+      (.inLine, .started), (.inLine, .dropped), (.inLine, .withdrawn):
       state = new
       if new == .timed { wasTimed = true }
     default: assertionFailure("A call went from \(state) to \(new).")

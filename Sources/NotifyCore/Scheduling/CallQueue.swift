@@ -5,21 +5,26 @@ struct CallQueue {
   private var lastPlace: UInt64 = 0
   /// At least as many as have left, and are still in `inOrder`.
   private var exitCount: Int = 0
-  /// Those that were held back while later ones joined.
+  /// Those that were held back while later ones joined, and a second time those that have been hastened.
   private var latecomers: LazyHeap<Call> = .init { $0.state == .inLine }
 
-  /// In no order.
+  /// Added to a latecomer's place, so that hastened calls come before all others.
+  private static var unhastened: UInt64 { 1 << 62 }
+
+  /// In no order. A hastened call is there twice.
   var members: [Call] {
     inOrder.elements.filter { $0.state == .inLine } + latecomers.members.map(\.element)
   }
 
   mutating func insert(_ call: Call) {
     guard inOrder.isEmpty || call.place > lastPlace else {
-      return latecomers.insert(call, at: call.place)
+      return latecomers.insert(call, at: Self.unhastened + call.place)
     }
     lastPlace = call.place
     inOrder.append(call)
   }
+
+  mutating func moveToFront(_ call: Call) { latecomers.insert(call, at: call.place) }
 
   @inline(__always)
   mutating func first() -> Call? {
@@ -51,7 +56,8 @@ struct CallQueue {
     }
     if inOrder.isEmpty { exitCount = 0 }
     guard let latecomer = latecomers.first() else { return inOrder.first }
-    return inOrder.first.flatMap { $0.place < latecomer.key ? $0 : nil } ?? latecomer.element
+    return inOrder.first.flatMap { Self.unhastened + $0.place < latecomer.key ? $0 : nil }
+      ?? latecomer.element
   }
 
   /// Those that have left must not pile up behind a call that stays.

@@ -1,4 +1,4 @@
-// What a post or a blocking flush may do with the line of the actor or queue that it is on.
+// What a post or a flush may do with the line of the actor or queue that it is on.
 
 extension Lane {
   /// The place of the last call that has been queued so far.
@@ -49,7 +49,7 @@ extension Lane {
   }
 
   /// It never rests: the block or task that these calls were waiting for is still to come.
-  private func runEarly(_ takeNext: (inout Line) -> Call?) {
+  func runEarly(_ takeNext: (inout Line) -> Call?) {
     while let call = update(thenResting: false, takeNext) {
       earlyCount.add(1)
       call.runHere(isInCallersCode: true)

@@ -23,9 +23,16 @@ final class Lane: Sendable {
   }
 
   /// What is started to look at the line.
-  private enum Wake {
+  fileprivate enum Wake {
     case block
     case task(Urgency)
+  }
+
+  /// What a change leaves to be done after unlocking.
+  struct Change {
+    fileprivate let dropped: [Call]
+    fileprivate let keys: Captures?
+    fileprivate let wake: Wake?
   }
 
   let executor: Executor
@@ -190,30 +197,37 @@ final class Lane: Sendable {
 
   /// Adds calls to the line. Returns those that this has dropped, for the caller to conclude.
   @discardableResult
-  func change(_ body: (inout Line) -> Void) -> [Call] {
-    var (dropped, keys, wake): ([Call], [CanonicalKey], Wake?) = ([], [], nil)
+  func change(_ body: (inout Line) -> Void) -> [Call] { complete(beginChange(body)) }
+
+  /// The locked part of `change`, for a caller that holds another lock.
+  @inline(__always)
+  func beginChange(_ body: (inout Line) -> Void) -> Change {
     line.withLock { line in
       let wasIdle: Bool = inbox.becomeBusy()
       line.receive(from: inbox)
       body(&line)
       line.timetable.updateAlarm(of: self)
-      swap(&dropped, &line.dropped)
-      swap(&keys, &line.forgottenKeys)
-      if wasIdle { wake = rest(&line) }
+      let keys: Captures? =
+        line.forgottenKeys.isEmpty ? nil : .init(exchange(&line.forgottenKeys, with: []))
+      return Change(
+        dropped: exchange(&line.dropped, with: []),
+        keys: keys,
+        wake: wasIdle ? rest(&line) : nil
+      )
     }
-    perform(wake)
-    if !keys.isEmpty { releaseInPool(&keys) }
-    return dropped
+  }
+
+  /// The rest of it, with no lock held.
+  @inline(__always)
+  func complete(_ change: Change) -> [Call] {
+    perform(change.wake)
+    if let keys = change.keys { DispatchQueue.global().async { keys.release() } }
+    return change.dropped
   }
 
   /// The caller may be on the timers' queue, where no payload may be freed.
   private func concludeInPool(_ dropped: [Call]) {
     if !dropped.isEmpty { DispatchQueue.global().async { for call in dropped { call.conclude() } } }
-  }
-
-  private func releaseInPool(_ keys: inout [CanonicalKey]) {
-    let captures: Captures = .init(exchange(&keys, with: []))
-    DispatchQueue.global().async { captures.release() }
   }
 
   /// Leaves a message without waiting for the lock.

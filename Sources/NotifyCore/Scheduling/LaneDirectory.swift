@@ -18,7 +18,7 @@ final class LaneDirectory: Sendable {
       #if !canImport(Darwin)
         // Each mention of a global queue makes a new object. Anyone can copy its label, so the
         // label only says where to look: the identity is the handle that the object wraps.
-        if queue.label.hasPrefix("com.apple.root."), let handle = queue.handleAddress {
+        if queue.mayBeGlobal, let handle = queue.handleAddress {
           self = .globalQueue(address: handle)
         }
       #endif
@@ -63,4 +63,8 @@ final class LaneDirectory: Sendable {
       return living
     }
   }
+}
+
+extension DispatchQueue {
+  var mayBeGlobal: Bool { label.hasPrefix("com.apple.root.") }
 }

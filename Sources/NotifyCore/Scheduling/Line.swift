@@ -46,6 +46,7 @@ struct Line {
   mutating func add(_ call: Call) {
     call.move(to: .inLine)
     calls.insert(call)
+    if call.isHastened { calls.moveToFront(call) }
     index?.add(call)
     if let leader, call.place < leader.place { leader.interrupt() }
   }
@@ -57,6 +58,24 @@ struct Line {
     index?.prune(around: call)
     call.lane.backlog.remove()
     dropped.append(call)
+  }
+
+  /// Takes out a call that goes on as another.
+  mutating func withdraw(_ call: Call) {
+    call.move(to: .withdrawn)
+    calls.noteExit(of: call)
+    index?.prune(around: call)
+    call.lane.backlog.remove()
+    call.mailbox?.noteStart(of: call, in: &self)
+  }
+
+  /// Has a call go ahead of all others, as soon as it is in line.
+  mutating func hasten(_ call: Call) {
+    guard !call.isHastened else { return }
+    call.isHastened = true
+    // Its handler may be among the followers, which so stay ahead if they are put back.
+    leader?.isHastened = true
+    if call.state == .inLine { calls.moveToFront(call) }
   }
 
   /// Whoever waits for `call` goes on to wait for `heir`, and a poster gets its result.
@@ -169,5 +188,7 @@ struct Line {
 
 extension Call {
   @inline(__always)
-  fileprivate func isDue(through duePlace: UInt64) -> Bool { !hasBlock || place <= duePlace }
+  fileprivate func isDue(through duePlace: UInt64) -> Bool {
+    !hasBlock || place <= duePlace || isHastened
+  }
 }

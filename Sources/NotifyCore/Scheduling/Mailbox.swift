@@ -46,7 +46,8 @@ final class Mailbox: @unchecked Sendable {
     endTenancyIfOver(in: &line)
     guard !call.registration.isReplaced else { return append(call, in: &line) }
     if tenant != nil, tenant !== call.registration { endTenancy(in: &line) }
-    guard call.registration.traits.contains(.buffered), let buffering = call.route?.buffering else {
+    guard !call.isHastened, let buffering = call.route?.buffering, buffering.waitingCallLimit != nil
+    else {
       return append(call, in: &line)
     }
     let compartment: Compartment = compartment(for: call)
@@ -88,6 +89,18 @@ final class Mailbox: @unchecked Sendable {
     guard running === call else { return }
     running = nil
     offerFirst(to: &line)
+  }
+
+  /// Makes its timed calls due, and lets nothing replace any. Returns the calls of `registration`, and of those
+  /// that it has replaced.
+  func settleCalls(of registration: Registration, in line: inout Line) -> [Call] {
+    if !registration.isReplaced {
+      line.releaseTimedCalls(of: [self])
+      for compartment in compartments { compartment.settle() }
+    }
+    let calls: [Call] = waiting.elements
+    guard registration.isReplaced else { return calls }
+    return calls.lastIndex { $0.registration === registration }.map { Array(calls[...$0]) } ?? []
   }
 
   /// Makes a predecessor's timed calls due, and forgets its keys and intervals.
@@ -192,7 +205,8 @@ extension Call: Queueable {
   /// one key's newer value doesn't have another's skipped.
   fileprivate func enterBuffer(isReordered: Bool) -> Bool {
     guard let ticket = sticky else { return true }
-    guard ticket.enterBuffer() else { return false }
+    guard hasEnteredBuffer || ticket.enterBuffer() else { return false }
+    hasEnteredBuffer = true
     if isReordered {
       _ = ticket.startCall()
       sticky = nil

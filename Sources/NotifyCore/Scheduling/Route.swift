@@ -5,6 +5,8 @@ final class Route: RegistrationRoute {
   let buffering: Buffering
   /// Nil unless it is debounced, and has an owner.
   let hold: DebounceHold?
+  /// Whether its handler is synchronous, and in the pool only so as not to run inside a post.
+  let runsAnywhere: Bool
   /// Whether the lane is in a pool, and serves no other observer.
   private let isOwnLane: Bool
   /// The routes of replaced registrations whose calls are in other lanes.
@@ -13,12 +15,14 @@ final class Route: RegistrationRoute {
   init(
     to lane: Lane,
     isOwnLane: Bool,
+    runsAnywhere: Bool = false,
     through mailbox: Mailbox?,
     _ buffering: Buffering,
     hold: DebounceHold?,
     earlier: [Route] = []
   ) {
     (self.lane, self.isOwnLane, self.mailbox) = (lane, isOwnLane, mailbox)
+    self.runsAnywhere = runsAnywhere
     (self.buffering, self.hold, self.earlier) = (buffering, hold, earlier)
   }
 
@@ -36,6 +40,7 @@ final class Route: RegistrationRoute {
     return Route(
       to: way.lane,
       isOwnLane: way.isOwnLane,
+      runsAnywhere: new.runsAnywhere && (!takesOver || old.runsAnywhere),
       through: way.mailbox,
       new.buffering,
       hold: new.hold,
@@ -44,6 +49,8 @@ final class Route: RegistrationRoute {
   }
 
   var mailboxID: ObjectIdentifier? { ifSome(mailbox, keptBy: self) { ObjectIdentifier($0) } }
+
+  var withEarlier: [Route] { earlier + [self] }
 
   var hasCalls: Bool {
     lane.update(thenResting: false) { _ in mailbox?.isEmpty == false }
@@ -74,11 +81,18 @@ final class Route: RegistrationRoute {
   }
 
   private var withoutEarlier: Route {
-    Route(to: lane, isOwnLane: isOwnLane, through: mailbox, buffering, hold: nil)
+    Route(
+      to: lane,
+      isOwnLane: isOwnLane,
+      runsAnywhere: runsAnywhere,
+      through: mailbox,
+      buffering,
+      hold: nil
+    )
   }
 
   private func forEachMailbox(_ body: (Lane, Mailbox) -> Void) {
-    for route in earlier + [self] {
+    for route in withEarlier {
       if let mailbox = route.mailbox { body(route.lane, mailbox) }
     }
   }

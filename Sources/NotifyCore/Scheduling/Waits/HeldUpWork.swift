@@ -6,14 +6,20 @@ enum Obstacle: Sendable {
   case openRun(TaskRun)
   case inlineTask(TaskQueue)
   case turnstile(Turnstile)
+  /// A lane that the caller drains, as its visitor.
+  case visit(Lane)
 
   /// Those of a caller that is about to suspend, or else to block its thread.
   static func ofCaller(blockingThread: Bool) -> [Obstacle] {
     let task: [Obstacle] = Call.currentAsync.map { [.call($0, blocksThread: blockingThread)] } ?? []
     guard blockingThread else { return task }
-    let turns: [Obstacle] = ThreadContext.current.turns.compactMap {
-      ($0 as? TaskRun).map(openRun) ?? ($0 as? TaskQueue).map(inlineTask)
-        ?? ($0 as? Turnstile).map(turnstile)
+    let turns: [Obstacle] = ThreadContext.current.turns.compactMap { turn in
+      guard let lane = turn as? Lane else {
+        return (turn as? TaskRun).map(openRun) ?? (turn as? TaskQueue).map(inlineTask)
+          ?? (turn as? Turnstile).map(turnstile)
+      }
+      // Inside one of its calls, that is the obstacle, and the flush runs what is not behind it.
+      return Call.onStack.contains { $0.blockedLane === lane } ? nil : visit(lane)
     }
     return task + turns + Call.onStack.map { .call($0, blocksThread: true) }
   }
@@ -44,6 +50,10 @@ struct HeldUpWork {
       case .inlineTask(let queue): addRuns(waitingIn: queue)
       case .turnstile(let turnstile):
         if isFirstCount(of: turnstile) { counts += turnstile.leftWork }
+      case .visit(let lane):
+        lane.update(thenResting: false) { line in
+          for call in line.waitingCalls where call.run == nil { count(call.awaitedWork, of: call) }
+        }
       }
     }
   }

@@ -1,0 +1,81 @@
+import Foundation
+
+/// A stay at a lane by `token.flush()` or `resume`, to run synchronous calls there and then.
+///
+/// On an actor, or inside one of the lane's calls, nobody else can be running them. Elsewhere the visitor
+/// becomes the lane's drainer, if it has none.
+struct Visit {
+  let lane: Lane
+  private let isDrainer: Bool
+
+  /// Make it in the step that adds the calls, so that no block takes them first. Call `end` on the same thread.
+  init(to lane: Lane, _ line: inout Line, runsAnywhere: Bool) {
+    self.lane = lane
+    isDrainer = (runsAnywhere || lane.isCurrentQueue) && line.beginDraining(through: nil)
+    if isDrainer { ThreadContext.current.beginTurn(lane) }
+  }
+
+  /// Whether the caller, who is on `actor`, may run the lane's calls.
+  func canRunCalls(on actor: (any Actor)?) -> Bool {
+    guard !isDrainer, !lane.isMain else { return isDrainer || MainQueue.isCurrent }
+    let outer: [Call] = Call.onStack.filter { $0.blockedLane === lane }
+    // The followers of a call on the stack are in no line, and must not be overtaken.
+    return outer.isEmpty
+      ? actor != nil && actor === lane.actor : !outer.contains(where: \.countsWaitingFollowers)
+  }
+
+  /// Runs what `next` picks, until that is async, or its handler is on the stack already.
+  func run(_ next: (inout Line) -> Call?) {
+    lane.runEarly { line in
+      guard let call = next(&line), !call.needsTask,
+        !Call.onStack.contains(where: { $0.isInHandler && Recipient($0) == Recipient(call) })
+      else { return nil }
+      return line.start(call)
+    }
+  }
+
+  /// Runs those of `calls` that are still in line, in this order.
+  func run(_ calls: [Call]) {
+    var remaining: ArraySlice<Call> = calls[...]
+    run { _ in
+      remaining = remaining.drop { $0.state != .inLine }
+      return remaining.first
+    }
+  }
+
+  /// Runs an owner's calls, as far as `last`.
+  func runCalls(ofOwnerOf last: Call) {
+    let owner: Recipient = .init(ownerOf: last.registration)
+    run { line in
+      guard lane.takesFollowers else { return line.first(for: owner, through: last.place) }
+      // Another's call may have one of this owner's as a follower.
+      guard let first = line.first(), first.place <= last.place, first.followers == nil else {
+        return nil
+      }
+      return Recipient(ownerOf: first.registration) == owner ? first : nil
+    }
+  }
+
+  func end() {
+    guard isDrainer else { return }
+    ThreadContext.current.endTurn(lane)
+    lane.update { $0.endDraining() }
+  }
+}
+
+extension Lane {
+  private static let marker: DispatchSpecificKey<ObjectIdentifier> = .init()
+
+  /// Whether the caller is on its dispatch or operation queue.
+  fileprivate var isCurrentQueue: Bool {
+    switch executor {
+    case .dispatch(let queue):
+      // Marking a global queue traps.
+      guard !queue.mayBeGlobal else { return false }
+      queue.setSpecific(key: Self.marker, value: ObjectIdentifier(queue))
+      return DispatchQueue.getSpecific(key: Self.marker) == ObjectIdentifier(queue)
+    case .operations(let queue): return queue.isCurrent
+    case .main, .actor, .tasks: return false
+    }
+  }
+}
