@@ -4,14 +4,23 @@ extension PubSubParticipant {
   /// Publishes a payload that stays on the main actor.
   @_disfavoredOverload  // So that a wrong payload for a `NotifyTopic` is told its two types.
   @MainActor
-  public func publish<Payload>(_ topic: MainActorTopic<Payload>, _ payload: Payload) {
-    notifyCenter.post(topic, payload, from: self)
+  public func publish<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    _ payload: Payload,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) {
+    notifyCenter.post(topic, payload, from: self, fileID: fileID, line: line)
   }
 
   /// Publishes to a main-actor topic that has no payload.
   @_disfavoredOverload
   @MainActor
-  public func publish(_ topic: MainActorTopic<Void>) { notifyCenter.post(topic, from: self) }
+  public func publish(
+    _ topic: MainActorTopic<Void>,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) { notifyCenter.post(topic, from: self, fileID: fileID, line: line) }
 
   /// Calls `handler` on the main actor with each post, for as long as this participant lives.
   @discardableResult

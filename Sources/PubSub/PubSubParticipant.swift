@@ -38,17 +38,31 @@ extension PubSubParticipant {
   public nonisolated var notifyCenter: NotifyCenter { optionalCenter ?? .default }
 
   /// Publishes under a name, with any data or none.
-  public func publish(_ topic: NotifyTopic<NotifyEvent>, data: consuming (any Sendable)? = nil) {
-    notifyCenter.publish(topic, data: data, from: self)
+  public func publish(
+    _ topic: NotifyTopic<NotifyEvent>,
+    data: consuming (any Sendable)? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) {
+    notifyCenter.publish(topic, data: data, from: self, fileID: fileID, line: line)
   }
 
   /// Publishes a typed payload.
-  public func publish<Payload>(_ topic: NotifyTopic<Payload>, _ payload: Payload) {
-    notifyCenter.post(topic, payload, from: self)
+  public func publish<Payload>(
+    _ topic: NotifyTopic<Payload>,
+    _ payload: Payload,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) {
+    notifyCenter.post(topic, payload, from: self, fileID: fileID, line: line)
   }
 
   /// Publishes to a topic that has no payload.
-  public func publish(_ topic: NotifyTopic<Void>) { notifyCenter.post(topic, from: self) }
+  public func publish(
+    _ topic: NotifyTopic<Void>,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) { notifyCenter.post(topic, from: self, fileID: fileID, line: line) }
 
   /// Ends this participant's subscriptions to a name: all of them, or those made with `sender`.
   ///

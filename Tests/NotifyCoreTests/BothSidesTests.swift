@@ -134,7 +134,9 @@ import Testing
   }
 
   @Test func onlyAnOwnWildcardTakesPostsOffTheDirectWay() {
-    func isDirect() -> Bool { center.dispatcher.postInFoundationAlone { _ in } }
+    func isDirect() -> Bool {
+      center.dispatcher.postInFoundationAlone(.number, at: .init(#fileID, #line)) { _ in }
+    }
     center.addObserver(forName: nil, object: nil, queue: nil) { _ in }
     let tokens = [center.observe(.all) { _ in }, center.observe(.all, from: log) { _ in }]
     for token in tokens {

@@ -17,10 +17,20 @@ extension NotifyCenter {
     addObserver(forName: name, object: object, queue: queue, fileID: "", line: 0, using: block)
   }
 
-  /// ``post(name:object:userInfo:)``, with the exact signature of Foundation's shorter method.
+  /// ``post(_:fileID:line:)``, with Foundation's exact signature.
+  @_disfavoredOverload
+  public func post(_ notification: Notification) { post(notification, fileID: "", line: 0) }
+
+  /// ``post(name:object:userInfo:fileID:line:)``, with Foundation's exact signature.
+  @_disfavoredOverload
+  public func post(name: Notification.Name, object: Any?, userInfo: [AnyHashable: Any]?) {
+    post(name: name, object: object, userInfo: userInfo, fileID: "", line: 0)
+  }
+
+  /// ``post(name:object:userInfo:fileID:line:)``, with the exact signature of Foundation's shorter method.
   @_disfavoredOverload
   public func post(name: Notification.Name, object: Any?) {
-    post(name: name, object: object, userInfo: nil)
+    post(name: name, object: object, userInfo: nil, fileID: "", line: 0)
   }
 
   /// ``notifications(named:object:fileID:line:)``, with Foundation's exact parameters.

@@ -3,7 +3,7 @@ extension NotifyCenter {
   ///
   /// Blocks and selectors hear each post once, after this center's own observers, however many tokens
   /// there are. They find the payload under ``NotifyEvent/dataKey`` in `userInfo`. Posts made with
-  /// ``post(name:object:userInfo:)`` need no forwarding.
+  /// ``post(name:object:userInfo:fileID:line:)`` need no forwarding.
   public func forward<Payload>(
     _ topic: NotifyTopic<Payload>,
     fileID: StaticString = #fileID,

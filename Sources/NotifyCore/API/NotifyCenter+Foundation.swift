@@ -88,23 +88,37 @@ extension NotifyCenter {
   }
 
   /// Posts a notification. A bridging center posts it in the bridged center, and hears it there.
-  public func post(name: Notification.Name, object: Any?, userInfo: [AnyHashable: Any]? = nil) {
+  public func post(
+    name: Notification.Name,
+    object: Any?,
+    userInfo: [AnyHashable: Any]? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) {
+    let poster: SourceLocation = .init(fileID, line)
     withDispatcher { dispatcher in
       // The very method that the caller used before, which a subclass may override.
-      if dispatcher.postInFoundationAlone({
+      let isPosted: Bool = dispatcher.postInFoundationAlone(name, at: poster) {
         $0.post(name: name, object: object, userInfo: userInfo)
-      }) {
-        return
       }
-      dispatcher.postNotification(Notification(name: name, object: object, userInfo: userInfo))
+      guard !isPosted else { return }
+      dispatcher.postNotification(
+        Notification(name: name, object: object, userInfo: userInfo),
+        at: poster
+      )
     }
   }
 
   /// Posts a notification. A bridging center posts it in the bridged center, and hears it there.
-  public func post(_ notification: Notification) {
+  public func post(_ notification: Notification, fileID: StaticString = #fileID, line: UInt = #line)
+  {
+    let poster: SourceLocation = .init(fileID, line)
     withDispatcher { dispatcher in
-      if dispatcher.postInFoundationAlone({ $0.post(notification) }) { return }
-      dispatcher.postNotification(notification)
+      if dispatcher.postInFoundationAlone(notification.name, at: poster, { $0.post(notification) })
+      {
+        return
+      }
+      dispatcher.postNotification(notification, at: poster)
     }
   }
 }

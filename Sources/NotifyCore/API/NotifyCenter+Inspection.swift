@@ -7,7 +7,7 @@ extension NotifyCenter {
     let registrations: [Registration] = dispatcher.registry.withState { state, _ in
       state.channel(topic.key)?.registrationsOfAllSenders ?? []
     }
-    return registrations.count { $0.role != .forward && $0.isLive }
+    return registrations.count { $0.role != .forward && $0.role != .tracer && $0.isLive }
   }
 
   /// Who listens to what, for debugging: each topic, then its observations in call order.
@@ -21,13 +21,13 @@ extension NotifyCenter {
   /// The text is for people, and its form may change.
   public var summary: String {
     let live: [Registration] = dispatcher.registry.withState { state, _ in state.allRegistrations }
-      .filter(\.isLive)
+      .filter { $0.role != .tracer && $0.isLive }
     guard !live.isEmpty else { return "No observers." }
-    return Dictionary(grouping: live) { $0.channel?.key }
+    let lines: [String] = Dictionary(grouping: live) { $0.channel?.key }
       .map { (name: $0?.displayName ?? "", observations: $1.sorted { $0.precedes($1) }) }
       .sorted { $0.name < $1.name }
       .flatMap { [$0.name] + $0.observations.map { "  " + $0.summary(in: dispatcher.scheduler) } }
-      .joined(separator: "\n")
+    return lines.map(\.onOneLine).joined(separator: "\n")
   }
 }
 

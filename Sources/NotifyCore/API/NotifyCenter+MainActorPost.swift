@@ -8,16 +8,23 @@ extension NotifyCenter {
   public func post<Payload>(
     _ topic: MainActorTopic<Payload>,
     _ payload: Payload,
-    from sender: AnyObject? = nil
+    from sender: AnyObject? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) {
-    withDispatcher { $0.post(topic, payload, from: sender) }
+    withDispatcher { $0.post(topic, payload, from: sender, at: SourceLocation(fileID, line)) }
   }
 
   /// Posts to the observers of a main-actor topic that has no payload.
   @_disfavoredOverload
   @MainActor
-  public func post(_ topic: MainActorTopic<Void>, from sender: AnyObject? = nil) {
-    post(topic, (), from: sender)
+  public func post(
+    _ topic: MainActorTopic<Void>,
+    from sender: AnyObject? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) {
+    post(topic, (), from: sender, fileID: fileID, line: line)
   }
 
   /// Posts a payload that stays on the main actor, and waits for this post's calls and tasks.
@@ -27,9 +34,13 @@ extension NotifyCenter {
   public func postAndWait<Payload>(
     _ topic: MainActorTopic<Payload>,
     _ payload: Payload,
-    from sender: AnyObject? = nil
+    from sender: AnyObject? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) async throws -> PostReport {
-    try await wait(nil) { dispatcher.post(topic, payload, from: sender, receipt: $0) }
+    try await wait(nil) {
+      dispatcher.post(topic, payload, from: sender, at: SourceLocation(fileID, line), receipt: $0)
+    }
   }
 
   /// Posts to a main-actor topic that has no payload, and waits for this post's calls and tasks.
@@ -38,9 +49,11 @@ extension NotifyCenter {
   @MainActor
   public func postAndWait(
     _ topic: MainActorTopic<Void>,
-    from sender: AnyObject? = nil
+    from sender: AnyObject? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) async throws -> PostReport {
-    try await postAndWait(topic, (), from: sender)
+    try await postAndWait(topic, (), from: sender, fileID: fileID, line: line)
   }
 
   /// Posts a payload that stays on the main actor, and waits for its calls and tasks, or until the time is up.
@@ -52,10 +65,12 @@ extension NotifyCenter {
     _ topic: MainActorTopic<Payload>,
     _ payload: Payload,
     from sender: AnyObject? = nil,
-    timeout: Duration?
+    timeout: Duration?,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) async throws -> PostReport {
     try await wait(timeout.map { TimeLimit($0, topicName: topic.name, waitingFor: .delivery) }) {
-      dispatcher.post(topic, payload, from: sender, receipt: $0)
+      dispatcher.post(topic, payload, from: sender, at: SourceLocation(fileID, line), receipt: $0)
     }
   }
 
@@ -67,8 +82,10 @@ extension NotifyCenter {
   public func postAndWait(
     _ topic: MainActorTopic<Void>,
     from sender: AnyObject? = nil,
-    timeout: Duration?
+    timeout: Duration?,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) async throws -> PostReport {
-    try await postAndWait(topic, (), from: sender, timeout: timeout)
+    try await postAndWait(topic, (), from: sender, timeout: timeout, fileID: fileID, line: line)
   }
 }

@@ -9,28 +9,41 @@ extension NotifyCenter {
   ///   - topic: The topic to post to. ``NotifyTopic/all`` is for observing only.
   ///   - payload: What observers receive. A ``NotifyEvent`` passes on its data and `userInfo`.
   ///   - sender: The object that observers may filter by.
+  ///   - fileID: The file that a trace or a diagnostic shows.
+  ///   - line: The line that a trace or a diagnostic shows.
   public func post<Payload>(
     _ topic: NotifyTopic<Payload>,
     _ payload: Payload,
-    from sender: AnyObject? = nil
+    from sender: AnyObject? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) {
+    let poster: SourceLocation = .init(fileID, line)
     // Not `withDispatcher`: looking up the default center's here would make every post save registers.
-    if ifSome(ownDispatcher, keptBy: self, { $0.post(topic, payload, from: sender) }) == nil {
-      postToDefaultCenter(topic, payload, from: sender)
+    if ifSome(ownDispatcher, keptBy: self, { $0.post(topic, payload, from: sender, at: poster) })
+      == nil
+    {
+      postToDefaultCenter(topic, payload, from: sender, at: poster)
     }
   }
 
   /// Posts to the observers of a topic that has no payload.
-  public func post(_ topic: NotifyTopic<Void>, from sender: AnyObject? = nil) {
-    post(topic, (), from: sender)
+  public func post(
+    _ topic: NotifyTopic<Void>,
+    from sender: AnyObject? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) {
+    post(topic, (), from: sender, fileID: fileID, line: line)
   }
 
   @inline(never)
   private func postToDefaultCenter<Payload>(
     _ topic: NotifyTopic<Payload>,
     _ payload: Payload,
-    from sender: AnyObject?
+    from sender: AnyObject?,
+    at poster: SourceLocation
   ) {
-    Self.defaultDispatcher.post(topic, payload, from: sender)
+    Self.defaultDispatcher.post(topic, payload, from: sender, at: poster)
   }
 }

@@ -1,7 +1,7 @@
 import Dispatch
 
 extension NotifyCenter {
-  /// What became of one ``postAndWait(_:_:from:)``.
+  /// What became of one ``postAndWait(_:_:from:fileID:line:)``.
   public struct PostReport: Sendable {
     /// How many handlers and tasks ran, those that threw included. Blocks and selectors that heard the
     /// post in the bridged center don't count.
@@ -23,18 +23,24 @@ extension NotifyCenter {
   public nonisolated(nonsending) func postAndWait<Payload>(
     _ topic: NotifyTopic<Payload>,
     _ payload: Payload,
-    from sender: AnyObject? = nil
+    from sender: AnyObject? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) async throws -> PostReport {
-    try await wait(nil) { dispatcher.post(topic, payload, from: sender, receipt: $0) }
+    try await wait(nil) {
+      dispatcher.post(topic, payload, from: sender, at: SourceLocation(fileID, line), receipt: $0)
+    }
   }
 
   /// Posts to a topic that has no payload, and waits for this post's calls and tasks.
   @discardableResult
   public nonisolated(nonsending) func postAndWait(
     _ topic: NotifyTopic<Void>,
-    from sender: AnyObject? = nil
+    from sender: AnyObject? = nil,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) async throws -> PostReport {
-    try await postAndWait(topic, (), from: sender)
+    try await postAndWait(topic, (), from: sender, fileID: fileID, line: line)
   }
 
   /// Posts, and waits for this post's calls and tasks, or until the time is up.
@@ -46,10 +52,12 @@ extension NotifyCenter {
     _ topic: NotifyTopic<Payload>,
     _ payload: Payload,
     from sender: AnyObject? = nil,
-    timeout: Duration?
+    timeout: Duration?,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) async throws -> PostReport {
     try await wait(timeout.map { TimeLimit($0, topicName: topic.name, waitingFor: .delivery) }) {
-      dispatcher.post(topic, payload, from: sender, receipt: $0)
+      dispatcher.post(topic, payload, from: sender, at: SourceLocation(fileID, line), receipt: $0)
     }
   }
 
@@ -59,9 +67,11 @@ extension NotifyCenter {
   public nonisolated(nonsending) func postAndWait(
     _ topic: NotifyTopic<Void>,
     from sender: AnyObject? = nil,
-    timeout: Duration?
+    timeout: Duration?,
+    fileID: StaticString = #fileID,
+    line: UInt = #line
   ) async throws -> PostReport {
-    try await postAndWait(topic, (), from: sender, timeout: timeout)
+    try await postAndWait(topic, (), from: sender, timeout: timeout, fileID: fileID, line: line)
   }
 
   @inline(__always)

@@ -32,6 +32,26 @@ extension NotifyCenter {
     let options: ObserverOptions = .init(.handler, sender, priority, once: once, fileID, line)
     return add(Handler(on: destination, _closure), to: topic, options)
   }
+
+  /// Gives a trailing closure what becomes of each post to `topic`, for as long as the returned token lives.
+  public func trace<Payload>(
+    _ topic: NotifyTopic<Payload>,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
+    _closure: @escaping @Sendable (TraceEntry) -> Void
+  ) -> ObserverToken {
+    dispatcher.addTracer(of: topic, at: SourceLocation(fileID, line), _closure)
+  }
+
+  /// Gives a trailing closure what becomes of each post to `topic`, for as long as the returned token lives.
+  public func trace<Payload>(
+    _ topic: MainActorTopic<Payload>,
+    fileID: StaticString = #fileID,
+    line: UInt = #line,
+    _closure: @escaping @Sendable (TraceEntry) -> Void
+  ) -> ObserverToken {
+    dispatcher.addTracer(of: topic.topic, at: SourceLocation(fileID, line), _closure)
+  }
 }
 
 extension NotifyTopic {

@@ -6,8 +6,15 @@ struct GroupMember: Sendable, Equatable {
     let parts: [ObjectIdentifier]
     /// Whether it needs the whole post, and not only its payload.
     let decodes: Bool
-    /// The event as the topic hears it, or nil if it doesn't.
-    let admit: @Sendable (NotifyEvent, _ onMismatch: (String) -> Void) -> NotifyEvent?
+    let admit: @Sendable (NotifyEvent, _ onMismatch: (String) -> Void) -> Verdict
+  }
+
+  enum Verdict {
+    /// With the event as the topic hears it.
+    case admitted(NotifyEvent)
+    case filteredOut, notDecoded
+
+    var event: NotifyEvent? { if case .admitted(let event) = self { event } else { nil } }
   }
 
   let key: TopicKey
@@ -30,7 +37,8 @@ struct GroupMember: Sendable, Equatable {
       parts: inner.parts + outer.parts,
       decodes: inner.decodes || outer.decodes
     ) { event, onMismatch in
-      inner.admit(event, onMismatch).flatMap { outer.admit($0, onMismatch) }
+      let verdict: Verdict = inner.admit(event, onMismatch)
+      return verdict.event.map { outer.admit($0, onMismatch) } ?? verdict
     }
     return narrowed
   }
@@ -53,12 +61,11 @@ extension [GroupMember] {
       parts: parts,
       decodes: checks.contains(where: \.decodes)
     ) { event, onMismatch in
-      for check in checks {
-        if let admitted = check.admit(event, { if !admitsAll { onMismatch($0) } }) {
-          return admitted
-        }
+      var verdict: GroupMember.Verdict = .notDecoded
+      for check in checks where verdict.event == nil {
+        verdict = check.admit(event) { if !admitsAll { onMismatch($0) } }
       }
-      return admitsAll ? event : nil
+      return admitsAll && verdict.event == nil ? .admitted(event) : verdict
     }
   }
 }

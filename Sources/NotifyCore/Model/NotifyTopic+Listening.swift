@@ -28,10 +28,11 @@ extension NotifyTopic {
     guard coding != nil || filter != nil else { return nil }
     return GroupMember.Admission(parts: parts.compactMap { $0 }, decodes: coding != nil) {
       [coding] event, onMismatch in
-      guard let payload: Payload = event.payload(coding: coding, onMismatch: onMismatch),
-        filter?.accepts(payload) != false
-      else { return nil }
-      return coding == nil ? event : event.decoded(as: payload)
+      guard let payload: Payload = event.payload(coding: coding, onMismatch: onMismatch) else {
+        return .notDecoded
+      }
+      guard filter?.accepts(payload) != false else { return .filteredOut }
+      return .admitted(coding == nil ? event : event.decoded(as: payload))
     }
   }
 

@@ -14,6 +14,8 @@ package struct ObserverOptions {
     static var forward: Role { Role(rawValue: 6) }
     /// Stands for a block or selector in the bridged center, and hears the posts that don't go there.
     static var bridgedEntry: Role { Role(rawValue: 7) }
+    /// Tells a post to note what becomes of it, and is given the result.
+    static var tracer: Role { Role(rawValue: 8) }
 
     let rawValue: UInt8
 
@@ -35,7 +37,9 @@ package struct ObserverOptions {
 
 extension ObserverOptions {
   /// The highest is kept for the registrations that decide how a post goes on.
-  var rank: Int { role == .keeper || role == .forward ? .max : min(priority.rawValue, .max - 1) }
+  var rank: Int {
+    role == .keeper || role == .forward || role == .tracer ? .max : min(priority.rawValue, .max - 1)
+  }
 
   @inline(__always)
   package init(

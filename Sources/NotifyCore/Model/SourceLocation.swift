@@ -1,4 +1,4 @@
-/// The line of the user's code that added an observer.
+/// The line of the user's code that added an observer, or made a post.
 struct SourceLocation: Sendable, Equatable, CustomStringConvertible {
   let fileID: FileName
   let line: UInt32

@@ -8,7 +8,7 @@ extension Dispatcher {
     with payload: some Sendable,
     _ post: inout Post
   ) -> Bool {
-    guard !post.options.isAwaited, !post.hasOpenCall else { return false }
+    guard !post.options.isWatched, !post.hasOpenCall else { return false }
     return registration.traits.contains(.sticky)
       ? callIfPlainAndSticky(registration, with: payload, &post)
       : callIfPlain(registration, with: payload, &post) { true }
@@ -53,7 +53,9 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    guard registration.role != .task || post[listOf: registration] != .stopped else { return }
+    guard registration.role != .task || post[listOf: registration] != .stopped else {
+      return post.note(.init(skipping: registration), at: registration)
+    }
     if _slowPath(registration.place.owner.ifSome { $0.isDiverted } == true),
       divert(payload, for: registration, sticky, &post)
     {
@@ -64,10 +66,10 @@ extension Dispatcher {
     }
     post.submitCall(in: self)
     guard registration.stillWants(payload, (post.key, post.options.senderKey, sticky)) else {
-      return
+      return post.note(.init(skipping: registration), at: registration)
     }
     let outcome: Registration.Outcome = registration.call(payload, sticky, by: .caller)
-    if case .completed = outcome, !post.options.isAwaited, !registration.isStream { return }
+    if case .completed = outcome, !post.options.isWatched, !registration.isStream { return }
     record(outcome, of: registration, with: payload, &post)
   }
 
@@ -78,6 +80,7 @@ extension Dispatcher {
     with payload: some Sendable,
     _ post: inout Post
   ) {
+    post.note(.init(outcome, of: registration), at: registration)
     switch outcome {
     case .completed: post.options.receipt.value?.noteHandled()
     case .skipped:

@@ -9,21 +9,39 @@ extension Dispatcher {
   /// Makes a post in the bridged center and returns true, unless there is none, or the post needs
   /// more because `.all`, which has no relay, is observed.
   @inline(__always)
-  func postInFoundationAlone(_ post: (NotificationCenter) -> Void) -> Bool {
+  func postInFoundationAlone(
+    _ name: Notification.Name,
+    at poster: SourceLocation,
+    _ post: (NotificationCenter) -> Void
+  ) -> Bool {
     guard let bridge, !registry.hasOwnWildcards.value else { return false }
-    post(bridge.foundation)
+    let thread: ThreadContext = threads.current
+    // A notification has no room for its poster, so the relay finds that here.
+    Lent.lend(name) { name in
+      let outer: ThreadContext.BridgedPost? = thread.counters.bridgedPost
+      thread.counters.bridgedPost = (name, poster.fileID, poster.line, thread.counters.depth)
+      post(bridge.foundation)
+      thread.counters.bridgedPost = outer
+    }
     registry.notePost()
     return true
   }
 
-  func postNotification(_ notification: Notification) {
+  func postNotification(_ notification: Notification, at poster: SourceLocation) {
     let key: TopicKey = .init(name: notification.name.rawValue)
-    guard bridge != nil else { return deliver(notification, as: key, reach: .center) }
+    guard bridge != nil else {
+      return deliver(
+        notification,
+        as: key,
+        PostOptions(poster: poster, isFoundationStyle: true),
+        on: threads.current
+      )
+    }
     let sender: SenderKey = Sender(notification.object).key
     let event: NotifyEvent = .init(key, notification: notification)
     let audience: Audience = registry.audience(of: key, from: [sender])
     postOnBothSides(notification, as: key, to: audience.registrations) { [self] picked in
-      asPost(of: event, PostOptions(senderKey: sender, isFoundationStyle: true)) {
+      asPost(of: event, PostOptions(senderKey: sender, poster: poster, isFoundationStyle: true)) {
         self.deliver(event, to: picked, $0)
         _fixLifetime(audience)
       }
@@ -31,14 +49,22 @@ extension Dispatcher {
   }
 
   /// Posts a payload to typed observers, and its encoded form to Foundation-style observers.
-  func postEncoded(_ event: NotifyEvent, from sender: AnyObject?, receipt: Receipt?) {
+  func postEncoded(
+    _ event: NotifyEvent,
+    from sender: AnyObject?,
+    at poster: SourceLocation,
+    receipt: Receipt?
+  ) {
     let notification: Notification = event.notification
     // The encoder may name another object than `from:`, so this post can have two senders.
     let encoded: SenderKey = Sender(notification.object).key
     let audience: Audience = registry.audience(of: event.key, from: [SenderKey(sender), encoded])
     let picked: [Registration] = audience.registrations
       .filter { $0.role != .foundationHandler || [.none, encoded].contains($0.senderKey) }
-    asPost(of: event, PostOptions(senderKey: SenderKey(sender), receipt: .init(receipt))) {
+    asPost(
+      of: event,
+      PostOptions(senderKey: SenderKey(sender), receipt: .init(receipt), poster: poster)
+    ) {
       [self] options in
       postOnBothSides(notification, as: event.key, to: picked) {
         self.deliver(event, to: $0, options)
@@ -66,9 +92,13 @@ extension Dispatcher {
     bridge.foundation.post(notification)
   }
 
-  private func deliver(_ notification: Notification, as key: TopicKey, reach: PostOptions.Reach) {
-    var options: PostOptions = .init(isFoundationStyle: true, reach: reach)
-    let thread: ThreadContext = threads.current
+  private func deliver(
+    _ notification: Notification,
+    as key: TopicKey,
+    _ options: PostOptions,
+    on thread: ThreadContext
+  ) {
+    var options: PostOptions = options
     var mayLend: Bool = true
     if isSome(notification.object), let sender = Sender(notification.object).object {
       options.senderKey = SenderKey(sender)
@@ -88,7 +118,15 @@ extension Dispatcher {
 
 extension Dispatcher: BridgeReceiver {
   func receiveBridged(_ notification: Notification, as key: TopicKey) {
-    deliver(notification, as: key, reach: .relayed)
+    var options: PostOptions = .init(isFoundationStyle: true, reach: .relayed)
+    let thread: ThreadContext = threads.current
+    if let post = thread.counters.bridgedPost, post.depth == thread.counters.depth,
+      post.name.value == notification.name
+    {
+      options.poster = SourceLocation(fileID: post.fileID, line: post.line)
+    }
+    if registry.hasHadTracer.value, isRelayedOnlyToTrace(key) { options.reachesWildcards = false }
+    deliver(notification, as: key, options, on: thread)
   }
 }
 

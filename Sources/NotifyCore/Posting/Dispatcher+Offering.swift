@@ -14,14 +14,24 @@ extension Dispatcher {
     guard !registration.traits.contains(.fromSender) || admits(payload, to: registration, &post),
       !callIfPlain(registration, with: payload, &post)
     else { return }
-    if registration.role == .forward {
-      post.options.reach = .forwarded
+    if _slowPath(registration.rank == .max) {
+      direct(payload, by: registration, &post)
     } else if registration.payloadType == Payload.self {
       accept(payload, for: registration, &post)
     } else if registration.payloadType == NotifyEvent.self {
       acceptAsEvent(payload, for: registration, &post)
     } else {
       convert(payload, for: registration, &post)
+    }
+  }
+
+  /// For a registration that decides how a post goes on.
+  @inline(never)
+  private func direct(_ payload: some Sendable, by registration: Registration, _ post: inout Post) {
+    if registration.role == .forward {
+      post.options.reach = .forwarded
+    } else {
+      beginTrace(of: payload, at: registration, &post)
     }
   }
 
@@ -93,6 +103,7 @@ extension Dispatcher {
     _ post: inout Post
   ) {
     post.submitCall(in: self)
+    post.note(.notDecoded, at: registration)
     let type: any Sendable.Type = registration.payloadType
     // A task's successor may take another type, and a queued notification needs its event to hold its sender.
     if registration.role == .task || (type == PostedNotification.self && registration.mayBeQueued) {
@@ -111,7 +122,11 @@ extension Dispatcher {
     for registration: Registration,
     _ post: inout Post
   ) {
-    registration.withPayload(of: event, reporter: self) { (payload: Payload) in
+    registration.withPayload(
+      of: event,
+      reporter: self,
+      origin: { [options = post.options] in options.origin }
+    ) { (payload: Payload) in
       acceptConverted(payload, for: registration, &post)
     }
   }
@@ -181,19 +196,26 @@ extension Dispatcher {
     }
     post.submitCall(in: self)
     let event: NotifyEvent = .init(wrapping: payload, under: post.key)
-    guard !registration.isKnownOrphaned(),
-      let admitted = admission.admit(
-        event,
-        { report(.payloadMismatch, event.key, "The observer at \(registration.location) \($0)") }
-      )
-    else { return }
+    guard !registration.isKnownOrphaned() else { return post.note(.ownerIsGone, at: registration) }
+    let options: PostOptions = post.options
+    let admitted: NotifyEvent
+    switch admission.admit(
+      event,
+      { reportMismatch($0, at: registration, event.key, options.origin) }
+    ) {
+    case .admitted(let event): admitted = event
+    case .filteredOut: return post.note(.filteredOut, at: registration)
+    case .notDecoded: return post.note(.notDecoded, at: registration)
+    }
     guard let group = extras.group else { return call(registration, with: event, sticky, &post) }
     guard Payload.self == NotifyEvent.self else { return pass(payload, to: group, sticky, &post) }
     func convert<Decoded: Sendable>(to _: Decoded.Type) {
-      group.withPayload(of: admitted, reporter: self) { (decoded: Decoded) in
+      group.withPayload(of: admitted, reporter: self, origin: { options.origin }) {
+        (decoded: Decoded) in
         pass(decoded, to: group, sticky, &post)
       }
     }
+    post.note(.notDecoded, at: registration)
     convert(to: group.payloadType)
   }
 
@@ -226,6 +248,8 @@ extension Dispatcher {
   ) -> Bool {
     guard let filter = extras.filter else { return true }
     post.submitCall(in: self)
-    return !registration.isKnownOrphaned() && filter.accepts(payload)
+    if !registration.isKnownOrphaned(), filter.accepts(payload) { return true }
+    post.note(registration.isKnownOrphaned() ? .ownerIsGone : .filteredOut, at: registration)
+    return false
   }
 }

@@ -31,7 +31,11 @@ extension Dispatcher {
     else { return false }
     post.submitCall(in: self)
     if owner.isPaused {
-      guard !registration.isKnownOrphaned() else { return true }
+      guard !registration.isKnownOrphaned() else {
+        post.note(.ownerIsGone, at: registration)
+        return true
+      }
+      post.note(.paused, at: registration)
       let contents: Call.Contents = pausedContents(of: payload, for: registration)
       if let isNewBacklog = pause.add(
         contents,

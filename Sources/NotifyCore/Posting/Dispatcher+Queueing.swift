@@ -10,6 +10,7 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
+    post.note(.queued, at: registration)
     if sticky != nil || post.openCall.ifSome({ $0.take(registration) }) != true {
       makeCall(with: payload, for: registration, sticky, &post)
     }
@@ -50,7 +51,9 @@ extension Dispatcher {
       post.submitCall(in: self)
     }
     if registration.claimsWhenQueued {
-      guard registration.claim() else { return }
+      guard registration.claim() else {
+        return post.note(.init(skipping: registration), at: registration)
+      }
       // Later posts need not pass it again and again while its call waits.
       registry.unlinkSoon(registration)
     }
@@ -63,7 +66,7 @@ extension Dispatcher {
     var tether: Tether?
     if let route, route.hold != nil || registration.extras?.succession != nil {
       tether = Tether(to: registration, route)
-      guard tether != nil else { return }
+      guard tether != nil else { return post.note(.ownerIsGone, at: registration) }
     }
     let turnTaker: ObjectIdentifier? = traits.contains(.async) ? route?.mailboxID : nil
     let call: Call = .init(
@@ -97,6 +100,7 @@ extension Dispatcher {
     }
     post.submitCall(in: self)
     if call.lane.add(call) { reportBacklog(at: call.registration, post.key) }
+    if post.options.tracing != .off, call.isHeldBack { post.note(.held, at: call.registration) }
   }
 
   @inline(__always)
@@ -113,7 +117,7 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
-    guard !task.isKnownOrphaned() else { return }
+    guard !task.isKnownOrphaned() else { return post.note(.ownerIsGone, at: task) }
     let run: TaskRun? =
       post.run(of: task) ?? task.withTask { beginRun(in: $0.queue, at: task, &post) }
     let call: Call = .init(
@@ -190,7 +194,12 @@ extension Dispatcher {
     return run
   }
 
-  private func makeContext(for registration: Registration, _ post: inout Post) -> CallContext {
+  @discardableResult
+  func makeContext(
+    for registration: Registration,
+    trace: PostTrace? = nil,
+    _ post: inout Post
+  ) -> CallContext {
     let context: CallContext = .init(
       post.key,
       from: post.options.senderKey,
@@ -198,7 +207,8 @@ extension Dispatcher {
       in: scheduler,
       priority: post.options.priority ?? .current,
       isFromMainActor: post.thread.isOnMainQueue,
-      isAwaited: post.options.isAwaited
+      isAwaited: post.options.isAwaited,
+      trace: trace
     )
     post.context = .init(context)
     guard context.claimCycle() else { return context }

@@ -63,6 +63,7 @@ extension Dispatcher {
     _ sticky: StickyTicket?,
     _ post: inout Post
   ) {
+    post.note(.held, at: registration)
     let kept: KeptCall = .init(with: payload, for: registration, &post, in: self)
     turnstile.leave(scheduler.work.enter(), sticky: !post.options.isAwaited ? sticky : nil) {
       [self] in

@@ -1,6 +1,8 @@
 extension Dispatcher: Reporter {
   var hasObserverOfDiagnostics: Bool {
-    registry.registrations(of: NotifyTopic.diagnostics.key).contains(where: \.isLive)
+    registry.registrations(of: NotifyTopic.diagnostics.key).contains {
+      $0.role != .tracer && $0.isLive
+    }
   }
 
   /// Posts a diagnostic, or writes it to standard error if it would reach nobody or could loop.

@@ -9,11 +9,12 @@ extension Dispatcher {
     for registration: Registration,
     _ post: inout Post
   ) -> Bool {
-    let whole: Registration = registration.extras?.group ?? registration
+    let whole: Registration = registration.whole
     guard !post.options.hasStandIn, !post.thread.isOnMainQueue || isBehindStandIn(whole) else {
       return true
     }
     post.submitCall(in: self)
+    post.note(.queued, at: registration)
     let kept: KeptCall = .init(with: payload, for: registration, &post, in: self)
     func screen() {
       kept.resume { payload, post in

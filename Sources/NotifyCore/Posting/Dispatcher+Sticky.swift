@@ -74,8 +74,13 @@ extension Dispatcher {
     for (value, part) in values.sorted(by: { $0.0.version < $1.0.version }) {
       let horizon: UInt64? = start.flatMap { value.version <= $0.version ? $0.mainHorizon : nil }
       let event: NotifyEvent = value.event(part.key)
-      asPost(of: event, PostOptions(stickyVersion: value.version)) {
-        self.deliver(event, to: [part.registration], $0, mainHorizon: horizon)
+      asPost(of: event, PostOptions(stickyVersion: value.version, isReplay: true)) {
+        self.deliver(
+          event,
+          to: self.tracers(of: part.key) + [part.registration],
+          $0,
+          mainHorizon: horizon
+        )
       }
     }
   }

@@ -7,6 +7,7 @@ final class Dispatcher: Sendable {
   let registry: Registry
   let threads: ThreadContext.Finder = .init()
   let scheduler: Scheduler
+  let tracedPostCount: AtomicCounter = .init()
   let subscriptionDestination: Locked<Destination> = .init(.postingThread)
 
   var bridge: FoundationBridge? { registry.bridge }
@@ -28,14 +29,15 @@ final class Dispatcher: Sendable {
     _ topic: NotifyTopic<Payload>,
     _ payload: Payload,
     from sender: AnyObject?,
+    at poster: SourceLocation,
     receipt: Receipt? = nil
   ) {
     guard !topic.postsAsEvent else {
       return topic.isSticky && Payload.self != NotifyEvent.self
-        ? postSticky(payload, to: topic.key, from: sender, receipt: receipt)
-        : postAsEvent(topic, payload, from: sender, receipt: receipt)
+        ? postSticky(payload, to: topic.key, from: sender, at: poster, receipt: receipt)
+        : postAsEvent(topic, payload, from: sender, at: poster, receipt: receipt)
     }
-    postPayload(payload, to: topic.key, from: sender, receipt: receipt)
+    postPayload(payload, to: topic.key, from: sender, at: poster, receipt: receipt)
   }
 
   @inline(__always)
@@ -43,6 +45,7 @@ final class Dispatcher: Sendable {
     _ topic: MainActorTopic<Payload>,
     _ payload: Payload,
     from sender: AnyObject?,
+    at poster: SourceLocation,
     receipt: Receipt? = nil
   ) {
     let key: TopicKey = topic.topic.key
@@ -51,6 +54,7 @@ final class Dispatcher: Sendable {
       MainActorPayload(payload),
       to: key,
       from: sender,
+      at: poster,
       receipt: receipt,
       hidesPayload: true
     )
@@ -65,12 +69,14 @@ final class Dispatcher: Sendable {
     _ payload: some Sendable,
     to key: TopicKey,
     from sender: AnyObject?,
+    at poster: SourceLocation,
     receipt: Receipt?
   ) {
     let options: PostOptions = .init(
       sender: .init(sender),
       senderKey: SenderKey(sender),
-      receipt: .init(receipt)
+      receipt: .init(receipt),
+      poster: poster
     )
     postSticky(payload, keeping: payload, to: key, options)
     _fixLifetime(sender)
@@ -81,12 +87,14 @@ final class Dispatcher: Sendable {
     _ topic: NotifyTopic<Payload>,
     _ payload: Payload,
     from sender: AnyObject?,
+    at poster: SourceLocation,
     receipt: Receipt?
   ) {
     if let coding = topic.coding, coding.encodes {
       return postEncoded(
         NotifyEvent(topic.key, encoding: payload, with: coding, sender: sender),
         from: sender,
+        at: poster,
         receipt: receipt
       )
     }
@@ -95,6 +103,7 @@ final class Dispatcher: Sendable {
       to: topic.key,
       isSticky: topic.isSticky,
       from: sender,
+      at: poster,
       receipt: receipt,
       on: threads.current
     )
@@ -106,6 +115,7 @@ final class Dispatcher: Sendable {
     _ payload: Payload,
     to key: TopicKey,
     from sender: AnyObject?,
+    at poster: SourceLocation,
     receipt: Receipt? = nil,
     hidesPayload: Bool = false
   ) {
@@ -116,6 +126,7 @@ final class Dispatcher: Sendable {
         sender: .init(sender),
         senderKey: SenderKey(sender),
         receipt: .init(receipt),
+        poster: poster,
         hidesPayload: hidesPayload
       ),
       on: threads.current
@@ -152,11 +163,16 @@ final class Dispatcher: Sendable {
     to key: TopicKey,
     isSticky: Bool,
     from sender: AnyObject?,
+    at poster: SourceLocation,
     receipt: Receipt? = nil,
     on thread: ThreadContext
   ) {
     guard key.isName else { return refusePost(to: key) }
-    let options: PostOptions = .init(senderKey: SenderKey(sender), receipt: .init(receipt))
+    let options: PostOptions = .init(
+      senderKey: SenderKey(sender),
+      receipt: .init(receipt),
+      poster: poster
+    )
     defer { MainChores.runIfOverdue() }
     guard !isSticky else { return postSticky(event, to: key, options) }
     postMerged(event, to: key, options, on: thread)

@@ -6,6 +6,7 @@ final class KeptCall {
   private let key: TopicKey
   private let sender: SenderKey
   private let center: Dispatcher
+  private let trace: PostTrace?
 
   init(
     with payload: some Sendable,
@@ -14,10 +15,14 @@ final class KeptCall {
     in center: Dispatcher
   ) {
     (self.registration, self.center) = (registration, center)
-    (key, sender) = (post.key, post.options.senderKey)
+    (key, sender, trace) = (post.key, post.options.senderKey, post.trace)
     contents = center.contents(of: payload, for: registration, &post)
     options = KeptPostOptions(
-      PostOptions(receipt: post.options.receipt, priority: post.options.priority),
+      PostOptions(
+        receipt: post.options.receipt,
+        poster: post.options.poster,
+        priority: post.options.priority
+      ),
       event: nil,
       in: center.scheduler
     )
@@ -36,7 +41,13 @@ final class KeptCall {
       options.senderKey = sender
       // This may be a thread of the center's own, which must not free the main actor's owners.
       let hold: Owner.Hold? = registration.owner?.hold(for: .center)
-      Post.perform(in: center, to: key, options, on: .current) { body(contents.payload, &$0) }
+      Post.perform(in: center, to: key, options, on: .current) { post in
+        if let trace {
+          post.options.tracing = .inherited
+          center.makeContext(for: registration, trace: trace, &post)
+        }
+        body(contents.payload, &post)
+      }
       _fixLifetime(hold)
     }
   }

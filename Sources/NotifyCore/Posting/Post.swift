@@ -20,7 +20,7 @@ struct Post: ~Copyable {
   var mainHorizon: UInt64?
   /// The priority of the first main-actor call that had to queue behind its owner's others.
   var queuedRank: Int?
-  /// Made for the first call that is queued.
+  /// Made for the first call that is queued, or for a trace.
   var context: StoredReference<CallContext> = .init()
   /// The last call, until the post knows whether the next can follow it or share its block.
   private(set) var openCall: StoredReference<Call> = .init()
@@ -65,6 +65,19 @@ struct Post: ~Copyable {
     on thread: ThreadContext
   ) {
     (lentKey, self.options, self.mainHorizon, self.thread) = (key, options, mainHorizon, thread)
+  }
+
+  var trace: PostTrace? { context.value?.trace }
+
+  /// Tells the trace, if there is one. Call it during a use.
+  @inline(__always)
+  func note(_ outcome: @autoclosure () -> PostTrace.Outcome, at registration: Registration) {
+    if _slowPath(options.tracing != .off) { noteInTrace(outcome(), at: registration) }
+  }
+
+  @inline(never)
+  private func noteInTrace(_ outcome: PostTrace.Outcome, at registration: Registration) {
+    trace?.note(outcome, at: registration.whole)
   }
 
   var hasOpenCall: Bool { !openCall.isEmpty }
@@ -161,6 +174,7 @@ struct Post: ~Copyable {
     submitCall(in: center)
     namedRun.ifSome { $0.seal() }
     wildcardRun.ifSome { $0.seal() }
+    if options.tracing == .own { trace?.finish() }
     MainChores.runIfOverdue()
   }
 }

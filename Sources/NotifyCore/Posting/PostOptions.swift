@@ -10,6 +10,14 @@ struct PostOptions {
     case relayed
   }
 
+  enum Tracing {
+    case off
+    /// The post has begun the trace, and ends it.
+    case own
+    /// It goes on with what a traced post has left.
+    case inherited
+  }
+
   /// The poster keeps it alive. Left out when the payload is an event, which has the sender.
   var sender: Unretained<AnyObject> = nil
   var senderKey: SenderKey = .none
@@ -17,6 +25,8 @@ struct PostOptions {
   var stickyVersion: Int64 = 0
   /// The poster keeps it alive.
   var receipt: Unretained<Receipt> = nil
+  /// Nil for a post that Foundation or the center has made.
+  var poster: SourceLocation?
   /// The poster's, where another thread delivers the post for it.
   var priority: Urgency?
 
@@ -28,11 +38,25 @@ struct PostOptions {
   var hasStandIn: Bool = false
   /// Whether it has come after a pause had ended, and so is not for a later one.
   var isPastPause: Bool = false
+  var isReplay: Bool = false
+  var tracing: Tracing = .off
   var reachesWildcards: Bool = true
   var reach: Reach = .center
 
   var isAwaited: Bool {
     @inline(__always) get { !receipt.isEmpty }
+  }
+
+  /// Whether each call's outcome is wanted.
+  var isWatched: Bool {
+    @inline(__always) get { isAwaited || tracing != .off }
+  }
+
+  /// Who made the post, as the end of a sentence.
+  var origin: String {
+    poster.map { "posted at \($0)" }
+      ?? (isReplay
+        ? "replayed" : reach == .relayed ? "posted by Foundation" : "posted by the center")
   }
 
   /// The post as a value that may be kept.

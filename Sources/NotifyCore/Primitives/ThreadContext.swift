@@ -16,6 +16,10 @@ struct ThreadContext: Equatable {
     case free, puttingOff, cut
   }
 
+  typealias BridgedPost = (
+    name: Lent<Notification.Name>, fileID: FileName, line: UInt32, depth: Int
+  )
+
   /// What the layers above count for each thread.
   struct Counters {
     /// How many posts are on the stack.
@@ -28,6 +32,8 @@ struct ThreadContext: Equatable {
     /// How many releases of captures are on the stack.
     var releaseDepth: Int = 0
     var hasPostponedReleases: Bool = false
+    /// The innermost post that a center is making in Foundation, and the depth at which it began.
+    var bridgedPost: BridgedPost?
   }
 
   /// Finds the calling thread's context. Keeping one spares each call a lazy global.

@@ -158,11 +158,11 @@ extension Registration {
   func withPayload<Payload>(
     of event: NotifyEvent,
     reporter: any Reporter,
+    origin: () -> String?,
     _ body: (Payload) -> Void
   ) {
     func report(_ problem: String) {
-      guard !isOrphaned else { return }
-      reporter.report(.payloadMismatch, event.key, "The observer at \(location) \(problem)")
+      if !isOrphaned { reporter.reportMismatch(problem, at: self, event.key, origin()) }
     }
     event.withPayload(coding: extras?.coding, onMismatch: report, body)
   }
@@ -173,5 +173,18 @@ extension Registration {
     _ = try withOwner(for: .caller) { object in
       try storedExtras.ifSome { try $0.observer?.withValue(keeping: object, body) }
     }
+  }
+}
+
+extension Reporter {
+  /// `problem` ends a sentence about the observer, and `origin` one about the post.
+  func reportMismatch(
+    _ problem: String,
+    at observer: Registration,
+    _ key: TopicKey,
+    _ origin: String?
+  ) {
+    let poster: String = origin.map { " This one was \($0)." } ?? ""
+    report(.payloadMismatch, key, "The observer at \(observer.location) \(problem)\(poster)")
   }
 }

@@ -86,6 +86,9 @@ final class Registration: ListElement, Removable, @unchecked Sendable {
 
   var extras: Extras? { storedExtras.value }
 
+  /// Its group, or else itself. Read it during a use.
+  var whole: Registration { extras?.group ?? self }
+
   var decodes: Bool { storedExtras.ifSome { $0.coding != nil } == true }
 
   var owner: Owner? { place.owner.value }
@@ -122,7 +125,9 @@ final class Registration: ListElement, Removable, @unchecked Sendable {
   }
 
   /// Whether dropping the token ends the registration.
-  var isOwnedByToken: Bool { place.owner.isEmpty && (role == .handler || role == .forward) }
+  var isOwnedByToken: Bool {
+    place.owner.isEmpty && (role == .handler || role == .forward || role == .tracer)
+  }
 
   var isStream: Bool { traits.contains(.awaitsEnd) && role == .handler }
 
@@ -145,7 +150,7 @@ final class Registration: ListElement, Removable, @unchecked Sendable {
 
   /// Whether a post would call it, or its group.
   var isLive: Bool {
-    role != .keeper && !isReplaced && whileInUse { (extras?.group ?? self).isActive } == true
+    role != .keeper && !isReplaced && whileInUse { whole.isActive } == true
       && !isOrphaned
   }
 

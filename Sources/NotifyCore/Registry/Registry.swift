@@ -13,6 +13,7 @@ final class Registry: Sendable {
   /// True from a timed sweep until the center is next used.
   let awaitsUse: AtomicFlag = .init(false)
   let hasHadMainActorHandler: AtomicFlag = .init(false)
+  let hasHadTracer: AtomicFlag = .init(false)
   /// How often an observer has been replaced by one in another list.
   let moveCount: AtomicCounter = .init()
   /// No last value has a greater version.

@@ -17,8 +17,7 @@ extension Registration {
     // Under the registry's lock, the use of one that is not removed can't be the last.
     guard !isRemoved else { return false }
     return whileInUse {
-      let whole: Registration = extras?.group ?? self
-      return (whole.extras?.succession != nil && whole.extras?.route?.hasCalls == true)
+      (whole.extras?.succession != nil && whole.extras?.route?.hasCalls == true)
         || pausedCalls?.hasCalls(of: whole) == true
     } == true
   }
@@ -56,7 +55,7 @@ extension Registration {
       return false
     }
     if let admission = extras.admission,
-      admission.admit(NotifyEvent(wrapping: payload, under: origin.key), { _ in }) == nil
+      admission.admit(NotifyEvent(wrapping: payload, under: origin.key), { _ in }).event == nil
     {
       return false
     }

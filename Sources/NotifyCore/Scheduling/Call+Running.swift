@@ -132,8 +132,21 @@ extension Call {
 
   @inline(__always)
   private func wants(_ target: Registration, _ contents: @autoclosure () -> Contents) -> Bool {
-    guard target.isReplaced else { return run?.isStopped != true }
-    return target.stillWants(boxed: contents().payload, (context.key, context.sender, sticky))
+    let isWanted: Bool =
+      target.isReplaced
+      ? target.stillWants(boxed: contents().payload, (context.key, context.sender, sticky))
+      : run?.isStopped != true
+    if !isWanted { traceSkipping(target) }
+    return isWanted
+  }
+
+  @inline(never)
+  func traceSkipping(_ target: Registration) {
+    // A task's newer version takes its turn.
+    guard let trace = context.trace, target.isActive || target.versions?.current == nil else {
+      return
+    }
+    trace.note(.init(skipping: target), at: target)
   }
 
   @inline(__always)
@@ -152,10 +165,14 @@ extension Call {
     of target: Registration,
     _ contents: Contents
   ) {
-    if case .skipped = outcome { return run?.repeatIfReplaced(target, of: self, contents) ?? () }
+    if case .skipped = outcome {
+      traceSkipping(target)
+      return run?.repeatIfReplaced(target, of: self, contents) ?? ()
+    }
     countedWork?.receipt?.noteHandled()
     for work in inheritedWork { work.receipt?.noteHandled() }
     guard case .failed(let error) = outcome, let center = contents.center else { return }
+    context.trace?.note(.failed(type(of: error)), at: target)
     if !(error is CancellationError && (isCancelled || run?.isCancelled ?? target.hasEnded)) {
       target.fail(with: error, context.key, awaitedWork.compactMap(\.receipt), center)
     }

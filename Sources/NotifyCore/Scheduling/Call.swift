@@ -111,6 +111,11 @@ final class Call: Link, @unchecked Sendable {
     tether != nil && (timing != nil || !registration.isActive || registration.isReplaced)
   }
 
+  /// Whether it waits for a time, or for its handler's previous call. It takes its lane's lock.
+  var isHeldBack: Bool {
+    lane.update(thenResting: false) { _ in state == .timed || state == .held }
+  }
+
   var mailbox: Mailbox? { route?.mailbox }
 
   /// An async call needs none just to be skipped.
@@ -209,7 +214,10 @@ final class Call: Link, @unchecked Sendable {
 
   /// All that follows a synchronous call, or the dropping of any.
   func conclude() {
-    if state == .dropped { releaseContents(after: registration) }
+    if state == .dropped {
+      traceSkipping(registration)
+      releaseContents(after: registration)
+    }
     passTurn()
     finish()
   }

@@ -16,6 +16,7 @@ final class CallContext: Sendable {
   let priority: Urgency
   let isFromMainActor: Bool
   let isAwaited: Bool
+  let trace: PostTrace?
   private let chain: Series?
   private let chainLength: Int
 
@@ -26,12 +27,13 @@ final class CallContext: Sendable {
     in scheduler: Scheduler,
     priority: Urgency,
     isFromMainActor: Bool,
-    isAwaited: Bool
+    isAwaited: Bool,
+    trace: PostTrace?
   ) {
     let parent: CallContext? = Call.current?.context
     (self.scheduler, self.key, self.sender) = (ObjectIdentifier(scheduler), key, sender)
     (self.priority, self.isFromMainActor) = (priority, isFromMainActor)
-    (self.stickyVersion, self.isAwaited) = (stickyVersion, isAwaited)
+    (self.stickyVersion, self.isAwaited, self.trace) = (stickyVersion, isAwaited, trace)
     chain = parent.map { $0.chain ?? Series() }
     chainLength = (parent?.chainLength ?? 0) + 1
   }

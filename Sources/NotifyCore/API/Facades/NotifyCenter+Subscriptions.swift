@@ -89,12 +89,21 @@ extension NotifyCenter {
   package func publish(
     _ topic: NotifyTopic<NotifyEvent>,
     data: consuming (any Sendable)?,
-    from sender: AnyObject
+    from sender: AnyObject,
+    fileID: StaticString,
+    line: UInt
   ) {
     let thread: ThreadContext = .current
     let event: NotifyEvent = .init(topic.key, data: data, sender: sender, on: thread)
     withDispatcher {
-      $0.postEvent(event, to: topic.key, isSticky: topic.isSticky, from: sender, on: thread)
+      $0.postEvent(
+        event,
+        to: topic.key,
+        isSticky: topic.isSticky,
+        from: sender,
+        at: SourceLocation(fileID, line),
+        on: thread
+      )
     }
   }
 }
