@@ -15,6 +15,7 @@ MAIN_ACTOR @interface UIApplication : UIResponder
 MAIN_ACTOR @interface UIViewController : UIResponder
 - (void)viewDidLoad;
 - (void)viewWillAppear:(BOOL)animated;
+- (void)viewDidDisappear:(BOOL)animated;
 @end
 
 extern NSNotificationName const UIApplicationDidBecomeActiveNotification
