@@ -67,7 +67,9 @@ extension Dispatcher {
       extras.payloadHold = MainActorHold(ofValueOnMainActor: payload)
     }
     if registration.mayBeQueued {
-      extras.onward = (registration.route?.lane ?? scheduler.mainLane, registration.route)
+      extras.onward = (
+        registration.route?.lane ?? scheduler.mainLane, registration.route, .init(for: registration)
+      )
     }
     guard var event = exactly(payload, as: NotifyEvent.self) else {
       return Call.Contents(payload: payload, extras: Box(extras))

@@ -28,7 +28,8 @@ extension Dispatcher {
       work: enterWork(behind: nil, for: registration, &post),
       Call.Contents(payload: (), center: self, extras: Box(.init(screen: screen))),
       context(for: registration, &post),
-      nil
+      nil,
+      route: whole.traits.contains(.hasMailbox) ? whole.route : nil
     )
     standIn.isStandIn = true
     send(standIn, &post)
@@ -37,10 +38,9 @@ extension Dispatcher {
 
   /// Whether a post from the main actor would get into the observer's mailbox ahead of an earlier one.
   private func isBehindStandIn(_ registration: Registration) -> Bool {
-    // A stand-in passes through no mailbox, so it alone is filed under the registration.
     registration.traits.contains(.neverInline) && !isMainLaneEmpty
       && scheduler.mainLane.update(thenResting: false) {
-        $0.first(for: .handler(ObjectIdentifier(registration)), through: .max) != nil
+        $0.first(for: Recipient(registration).standIns, through: .max) != nil
       }
   }
 }

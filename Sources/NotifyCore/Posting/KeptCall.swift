@@ -7,6 +7,7 @@ final class KeptCall {
   private let sender: SenderKey
   private let center: Dispatcher
   private let trace: PostTrace?
+  private let expectation: Mailbox.Expectation?
 
   init(
     with payload: some Sendable,
@@ -16,6 +17,7 @@ final class KeptCall {
   ) {
     (self.registration, self.center) = (registration, center)
     (key, sender, trace) = (post.key, post.options.senderKey, post.trace)
+    expectation = .init(for: registration.whole)
     contents = center.contents(of: payload, for: registration, &post)
     options = KeptPostOptions(
       PostOptions(

@@ -12,7 +12,7 @@ extension Call {
       /// A second reference to a confined payload, which outlasts the call's own.
       var payloadHold: MainActorHold?
       /// For a paused call: where it goes on, unless that is the posting thread, and its event's sender.
-      var onward: (lane: Lane, route: Route?)?
+      var onward: (lane: Lane, route: Route?, expectation: Mailbox.Expectation?)?
       var partedSender: Box<NotifyEvent.PartedSender>?
       /// What a stand-in does in place of a handler.
       var screen: (() -> Void)?

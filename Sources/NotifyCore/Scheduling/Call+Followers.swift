@@ -44,11 +44,13 @@ extension Call {
 }
 
 extension Line {
-  /// The calls in line of a registration that has no mailbox, each apart from any followers or leader.
+  /// A registration's calls in line that have passed through no mailbox, each apart from any followers or leader.
+  /// Ask during a use.
   mutating func separateCalls(of target: Registration) -> [Call] {
-    waitingCalls.compactMap { call in
+    let handler: Recipient = .init(target)
+    return waitingCalls.compactMap { call in
       guard call.state == .inLine, call.mailbox == nil, call.run == nil else { return nil }
-      guard let followers = call.followers else { return call.registration === target ? call : nil }
+      guard let followers = call.followers else { return Recipient(call) == handler ? call : nil }
       guard call.registration === target || !followers.allSatisfy({ $0 !== target }) else {
         return nil
       }

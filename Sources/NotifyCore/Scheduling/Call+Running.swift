@@ -78,12 +78,19 @@ extension Call {
     func perform() {
       guard wants(target, contents) else { return }
       record(target.call(boxed: contents.payload, sticky), of: target, contents)
-      // It counts as outermost, so that a cycle in it doesn't cost the post that ran it its own posts.
+      deliverPutOffPosts()
+    }
+    // It counts as outermost, so that a cycle in it doesn't cost the post that ran it its own posts.
+    @inline(__always)
+    func deliverPutOffPosts() {
       if couldNest, thread.counters.nesting != .free { thread.deliverPutOffPosts() }
     }
     func bindAndPerform() {
       guard contents.extras != nil else { return perform() }
-      if let screen = contents.extras?.value.screen { return screen() }
+      if let screen = contents.extras?.value.screen {
+        screen()
+        return deliverPutOffPosts()
+      }
       let locals: ArraySlice<any TaskLocalValue> = contents.taskLocals
       if isInCallersCode { locals.bindInCallersCode(perform) } else { locals.bind(perform) }
     }

@@ -33,7 +33,7 @@ final class Call: Link, @unchecked Sendable {
   let registration: Registration
   let context: CallContext
   var sticky: StickyTicket?
-  /// Nil unless it passes through a mailbox.
+  /// Nil unless its registration has a mailbox.
   let route: Route?
   let run: TaskRun?
   /// A task is counted with its run, and has that one's work only to leave it.
@@ -116,7 +116,7 @@ final class Call: Link, @unchecked Sendable {
     lane.update(thenResting: false) { _ in state == .timed || state == .held }
   }
 
-  var mailbox: Mailbox? { route?.mailbox }
+  var mailbox: Mailbox? { isStandIn ? nil : route?.mailbox }
 
   /// An async call needs none just to be skipped.
   var needsTask: Bool { registration.traits.contains(.async) && !isStandIn && !isOnlyToBeSkipped }

@@ -90,7 +90,7 @@ final class Lane: Sendable {
     // A list's tasks behind an earlier one don't count.
     let isNewBacklog: Bool = backlog.add(call.run == nil ? 1 + (call.followers?.count ?? 0) : 1)
     if call.needsMainQueue { asyncCount.add(1) }
-    if let route = call.route, let mailbox = route.mailbox,
+    if let route = call.route, let mailbox = call.mailbox,
       route.buffering.waitingCallLimit != nil || (mailbox.isAsync && takesBlocks)
     {
       let dropped: [Call] = change { line in
@@ -147,7 +147,7 @@ final class Lane: Sendable {
     Self.releaseTimedCalls(of: overdue)
   }
 
-  func releaseAllTimedCalls() { concludeInPool(change { $0.releaseTimedCalls(of: nil) }) }
+  func releaseAllTimedCalls() { concludeInPool(change { $0.releaseTimedCalls { _ in true } }) }
 
   static func releaseTimedCalls(of routes: [Route]) {
     for routes in Dictionary(grouping: routes, by: { ObjectIdentifier($0.lane) }).values {

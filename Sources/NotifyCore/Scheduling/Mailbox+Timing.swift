@@ -17,7 +17,7 @@ extension Mailbox {
     // A flush that began before the call was timed has missed it, and yet waits for it. The lane is listed
     // first, so that a later one can't.
     line.timetable.updateAlarm(of: call.lane)
-    if call.work?.dependents.contains(where: \.isClosed) == true { line.releaseTimedCalls(of: nil) }
+    if call.isFlushed { line.releaseTimedCalls(where: \.isFlushed) }
   }
 
   /// The time has come for which `compartment` was booked.
@@ -99,9 +99,15 @@ extension Line {
     return overdue.filter { $0.lane !== lane }
   }
 
-  /// Makes the timed calls of these mailboxes go on now, or with nil all that there are.
-  mutating func releaseTimedCalls(of mailboxes: [Mailbox]?) {
-    for (mailbox, compartment) in (mailboxes.map(entries) ?? timetable.entries).inPostOrder {
+  /// Makes the timed calls of these mailboxes go on now.
+  mutating func releaseTimedCalls(of mailboxes: [Mailbox]) { release(entries(of: mailboxes)) }
+
+  mutating func releaseTimedCalls(where isPicked: (Call) -> Bool) {
+    release(timetable.entries.filter { $0.compartment.timed.map(isPicked) == true })
+  }
+
+  private mutating func release(_ entries: [Timetable.Entry]) {
+    for (mailbox, compartment) in entries.inPostOrder {
       mailbox.releaseTimedCall(of: compartment, in: &self)
     }
   }
@@ -118,4 +124,8 @@ extension [Timetable.Entry] {
   fileprivate var inPostOrder: Self {
     sorted { $0.compartment.timed?.place ?? 0 < $1.compartment.timed?.place ?? 0 }
   }
+}
+
+extension Call {
+  fileprivate var isFlushed: Bool { work?.dependents.contains(where: \.isClosed) == true }
 }

@@ -6,8 +6,25 @@
 ///
 /// Unchecked: the variables are guarded by the lock of the observer's lane.
 final class Mailbox: @unchecked Sendable {
+  /// Stands for a call that waits elsewhere, and will come here. A successor must not lose sight of the mailbox.
+  final class Expectation: Sendable {
+    private let mailbox: Mailbox
+
+    /// Nil if nothing can replace the registration. Ask during a use.
+    init?(for registration: Registration) {
+      guard registration.extras?.succession != nil, let mailbox = registration.route?.mailbox else {
+        return nil
+      }
+      self.mailbox = mailbox
+      mailbox.expectedCount.add(1)
+    }
+
+    deinit { mailbox.expectedCount.add(-1) }
+  }
+
   let isAsync: Bool
   let droppedCount: AtomicCounter = .init()
+  private let expectedCount: AtomicCounter = .init()
   private(set) var running: Call?
   /// The place of its last call that had a block.
   private var blockPlace: UInt64 = 0
@@ -26,7 +43,8 @@ final class Mailbox: @unchecked Sendable {
   var calls: [Call] { waiting.elements + compartments.compactMap(\.timed) }
 
   var isEmpty: Bool {
-    waiting.count == 0 && running == nil && !compartments.contains { $0.timed != nil }
+    waiting.count == 0 && running == nil && expectedCount.value == 0
+      && !compartments.contains { $0.timed != nil }
   }
 
   var compartments: [Compartment] { (unkeyed.map { [$0] } ?? []) + keyed.values }

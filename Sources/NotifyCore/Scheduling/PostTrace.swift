@@ -1,5 +1,3 @@
-import Foundation
-
 /// What has become of one traced post. It holds nothing of the user's, and never sees the payload.
 final class PostTrace: Sendable {
   enum Outcome {
@@ -59,7 +57,7 @@ final class PostTrace: Sendable {
     let rows: [String] = lines.map { line in
       let (word, detail): (String, String?) = line.outcome.text
       let task: String? = line.observer.task.map { "task \"\($0.name)\"" }
-      return word.padding(toLength: 16, withPad: " ", startingAt: 0)
+      return word + String(repeating: " ", count: 16 - word.count)
         + ["\(line.observer.location)", task, detail].compactMap { $0 }.joined(separator: ", ")
     }
     let text: [String] = [heading] + (rows.isEmpty ? ["no observers"] : rows).map { "  " + $0 }

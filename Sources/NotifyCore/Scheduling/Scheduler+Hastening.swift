@@ -9,7 +9,7 @@ extension Scheduler {
       || (route?.mailbox == nil && registration.mayBeQueued)
     {
       (route?.lane ?? mainLane).hasten(on: actor, runsAnywhere: false) {
-        $0.separateCalls(of: registration).sorted { $0.place < $1.place }
+        $0.separateCalls(of: registration)
       }
     }
     for route in route?.withEarlier ?? [] {
@@ -30,7 +30,7 @@ extension Lane {
   ) {
     var (calls, visit): ([Call], Visit?) = ([], nil)
     let dropped: [Call] = change { line in
-      calls = pick(&line)
+      calls = pick(&line).sorted { $0.place < $1.place }
       for call in calls { line.hasten(call) }
       if !calls.isEmpty { visit = Visit(to: self, &line, runsAnywhere: runsAnywhere) }
     }
