@@ -11,6 +11,7 @@ import PriorityTasks
     await shop.signIn()
     try await shop.browse()
     try await shop.checkOut()
+    await shop.download()
   }
 
   private func signIn() async {
@@ -63,6 +64,29 @@ import PriorityTasks
     print(
       "  \(outcome.handledCount) ran, \(outcome.failures.count) failed, mailed \(await mailer.sent)"
     )
+  }
+
+  private func download() async {
+    let screen: DownloadsScreen = .init()
+    func download(_ files: [String]) {
+      for percent in 1...100 {
+        for file in files { center.post(.progress, DownloadStep(file: file, percent: percent)) }
+      }
+    }
+
+    print("A throttled list shows each download's first step, and never loses its last:")
+    download(["invoice.pdf", "recipes.pdf"])
+    await center.flush()
+
+    print("While it is off-screen, a trace tells why it hears nothing:")
+    screen.didDisappear()
+    let tracing: ObserverToken = center.trace(.progress)
+    center.post(.progress, DownloadStep(file: "catalog.pdf", percent: 0))
+    tracing.cancel()
+    download(["catalog.pdf"])
+
+    print("It catches up in one call as it comes back:")
+    screen.willAppear()
   }
 
   private func charge() async throws { throw PaymentDeclined() }
