@@ -78,6 +78,28 @@ protocol LocalDelegate: AnyObject {}
         _ = center.observe(MainActorTopic<Unchecked>(name: "a")) { _ in }
       }
     #endif
+    #if MAIN_ACTOR_WAIT_LACKS_PAYLOAD  // error: .*This topic has a payload
+      Task { try await center.postAndWait(MainActorTopic<Unchecked>(name: "a")) }
+    #endif
+    #if MAIN_ACTOR_RECORDING_SENT_AWAY  // error: .*(sending|Sendable)
+      let recording = center.record(MainActorTopic<Unchecked>(name: "a"))
+      Task.detached { print(recording.values) }
+    #endif
+    #if OR_OF_TWO_TYPES  // error: .*(String.*Int|Int.*String)
+      _ = topic.or(NotifyTopic<String>(name: "text"))
+    #endif
+    #if KEY_NOT_HASHABLE  // error: .*'Value' conform to 'Hashable'
+      _ = topic.latest.per { _ in Value() }
+    #endif
+    #if MAIN_ACTOR_STATE_IN_A_KEY  // error: main actor-isolated property 'count'
+      _ = topic.latest.per { $0 + self.count }
+    #endif
+    #if VALUE_PAUSED  // error: .*'Value' expected to be an instance of a class
+      center.pause(Value())
+    #endif
+    #if DROPPED_TRACE  // warning: result of call to 'trace.* is unused
+      center.trace(topic)
+    #endif
     #if MAIN_ACTOR_LIST_USED_ELSEWHERE  // error: .*main actor-isolated instance method 'observerList
       nonisolated func listElsewhere(_ center: NotifyCenter) {
         _ = center.observerList(for: LocalDelegate.self)
@@ -96,7 +118,15 @@ actor Audit {
 
   func isNew(_ value: Int) -> Bool { value > count }
 
+  func note(_ entry: NotifyCenter.TraceEntry) { count += 1 }
+
   func misuse(_ center: NotifyCenter, _ topic: NotifyTopic<Int>) {
+    #if BOUND_METHOD_AS_A_KEY  // error: actor-isolated instance method 'isNew'
+      _ = topic.latest.per(self.isNew)
+    #endif
+    #if BOUND_METHOD_AS_A_TRACE  // error: actor-isolated instance method 'note'
+      _ = center.trace(topic, handler: self.note)
+    #endif
     #if BOUND_METHOD_ON_A_QUEUE  // error: actor-isolated instance method 'record'
       _ = center.observe(topic, on: .background, handler: self.record)
     #endif

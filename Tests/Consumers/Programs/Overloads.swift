@@ -5,7 +5,13 @@ import PriorityTasks
 import PubSub
 import TypedObservers
 
-final class Episode {}
+final class Episode {
+  var id = 0
+}
+
+nonisolated struct Step {
+  let episodeID: Int
+}
 
 nonisolated enum Trace {
   @TaskLocal static var id = 0
@@ -19,7 +25,16 @@ extension NotifyTopic<Void> {
   static let ping = NotifyTopic(name: "ping")
 }
 
+extension NotifyTopic<Step> {
+  static let progress = NotifyTopic(name: "progress")
+}
+
+extension MainActorTopic<Void> {
+  static let reload = MainActorTopic(name: "reload")
+}
+
 extension MainActorTopic<Episode> {
+  static let played = MainActorTopic(name: "episode.played").filter { $0.id >= 0 }
   static let selected = MainActorTopic(name: "episode.selected")
 }
 
@@ -104,6 +119,42 @@ actor Uploader: PubSubParticipant {
     try await center.waitUntilIdle(timeout: .seconds(60))
     precondition(report.failures.isEmpty && recording.values == [id, reply])
   }
+
+  func calmScreensCompile() async throws {
+    let (center, id) = (notifyCenter, 7)
+    let token = center.observe(
+      .progress.throttled(for: .milliseconds(100)).per(\.episodeID),
+      owner: self
+    ) {
+      (self, step) in self.calls += step.episodeID
+    }
+    center.observe(.progress.or(.progress).filter { $0.episodeID == id }.unique, owner: self) {
+      _,
+      _ in
+    }
+    center.observe(
+      .selected.or(.played).filter { [weak self] in $0.id == self?.calls }.latest.per(\.id),
+      owner: self
+    ) {
+      (self, _) in try await self.load()
+    }
+    center.observe(.reload, owner: self) { (self, _) in self.calls += 1 }
+    subscribe(.reload) { (self, _) in self.calls += 1 }
+    let tracings = [
+      center.trace(.all) { _ in }, center.trace(.selected) { _ in }, center.trace("never posted"),
+    ]
+    center.pause(self)
+    center.post(.progress, Step(episodeID: 10))
+    publish(.reload)
+    token.flush()
+    precondition(calls == 10)
+    center.resume(self)
+    precondition(calls == 12)
+    let recording = center.record(.selected)
+    try await center.postAndWait(.selected, Episode())
+    try await center.postAndWait(.reload)
+    precondition(recording.values.count == 1 && tracings.allSatisfy(\.isActive))
+  }
 }
 
 @MainActor final class Header {
@@ -120,4 +171,5 @@ weak let header = { Header(center) }()
 precondition(header == nil, "A parameter named self captures nothing.")
 try await Screen().synchronousHandlersRunInThePost()
 try await Screen().optionsAndWaitsCompile()
+try await Screen().calmScreensCompile()
 print("Overloads works")
