@@ -38,6 +38,51 @@ func checkMemoryBehindAStalledConsumer() {
   }
 }
 
+/// The heap must follow what waits for a paused owner or under a key, and not what was posted.
+func checkMemoryOfHeldCalls() {
+  for count in [100_000, 1_000_000] {
+    let (center, owner): (NotifyCenter, Count) = (NotifyCenter(), Count())
+    center.observe(.diagnostics, owner: center) { check($1.kind == .backlog, $1.description) }
+    var before: Int = 0
+    func post(
+      through option: NotifyTopic<Int>,
+      isPaused: Bool = false,
+      flushesEvery batch: Int = .max
+    ) {
+      center.removeObserver(owner)
+      center.observe(option, owner: owner) { owner, _ in owner.add() }
+      if isPaused { center.pause(owner) }
+      owner.add(-owner.value)
+      before = heap_bytes_in_use()
+      for number in 1...count {
+        center.post(topic, number)
+        if number.isMultiple(of: batch) { center.flush(blockingUntil: .distantFuture) }
+      }
+    }
+    func reportAtRest(_ what: String, calls: Int) {
+      center.flush(blockingUntil: .distantFuture)
+      check(owner.value == calls, "\(what) made \(owner.value) calls")
+      // A throttled key goes when its interval has passed.
+      _ = eventually { heap_bytes_in_use() - before < 200_000 }
+      report(heap_bytes_in_use() - before, what)
+    }
+    post(through: topic.latest, isPaused: true)
+    report(heap_bytes_in_use() - before, "\(count) posts to a paused observer with latest")
+    center.resume(owner)
+    check(owner.value == 1, "a paused observer with latest caught up in \(owner.value) calls")
+
+    post(through: topic.latest.per(\.self), isPaused: true)
+    print(
+      "memory: \(count) keys that wait in a pause: \((heap_bytes_in_use() - before) / count) bytes each"
+    )
+    center.resume(owner)
+    reportAtRest("\(count) keys with latest, after their calls", calls: count)
+
+    post(through: topic.throttled(for: .milliseconds(1)).per(\.self), flushesEvery: 1_000)
+    reportAtRest("\(count) throttled keys, after their intervals", calls: count)
+  }
+}
+
 private func report(_ bytes: Int, _ what: String) {
   print("memory: \(what): \(bytes) bytes")
   check(bytes < 200_000, "the heap grows with the posts")

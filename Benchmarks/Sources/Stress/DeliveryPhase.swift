@@ -56,6 +56,14 @@ private func trackedOnMain() -> Tracked {
     center.observe(.tick.buffered(newest: 2), owner: self, on: .queue(.global())) { me, _ in
       me.tracked.calls.add()
     }
+    // Other threads post this name too, through another topic.
+    let confined: MainActorTopic<Int> = .init(name: "tick").filter { _ in
+      check(Thread.isMainThread, "a main-actor filter ran elsewhere")
+      return true
+    }
+    center.observe(confined.throttled(for: .microseconds(100)).per { $0 % 2 }, owner: self) {
+      [capture = trackedOnMain()] _, _ in capture.calls.add()
+    }
     center.observe(.reply, from: self, owner: center, on: .postingThread) { _, _ in }
     center.tasks(for: .tick).add("screen \(number)", owner: self) {
       [capture = trackedOnMain()] _, _ in capture.calls.add()
@@ -84,6 +92,7 @@ private actor Consumer {
   let loops: [(name: String, round: @Sendable () -> Void, count: Count)] = [
     ("racing sticky posters", { raceStickyPosters(center) }, Count()),
     ("actors dropped under load", { dropBusyActor(center) }, Count()),
+    ("pauses, throttles and flushed tokens", { raceHoldsAndReleases(center) }, Count()),
     ("awaited posts and waits", { wait { await awaitPosts(NotifyCenter()) } }, Count()),
   ]
   let threads: [JoinableThread] = loops.map { loop in
@@ -97,7 +106,10 @@ private actor Consumer {
   while finished.value < loops.count {
     made += 1
     screens = screens.suffix(2) + [Screen(center, number: made)]
+    // Each screen is paused for a while, and every other one dies so.
+    center.pause(screens[0])
     center.post(.tick, 0, from: screens[0])
+    if made.isMultiple(of: 2) { center.resume(screens[0]) }
     _ = RunLoop.main.run(mode: .default, before: .now + 0.0005)
   }
   for thread in threads { thread.join() }

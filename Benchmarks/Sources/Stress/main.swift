@@ -8,6 +8,7 @@ if settings.includes("memory") {
   runMemoryPhase()
   JoinableThread(runMemoryPhase).join()
   checkMemoryBehindAStalledConsumer()
+  checkMemoryOfHeldCalls()
   JoinableThread(checkCallsAfterOwnersDie).join()
 }
 print("stress: passed")
