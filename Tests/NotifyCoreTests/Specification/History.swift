@@ -35,6 +35,8 @@ struct Observer: Sendable {
     case one(Int)
     /// Topics 0 and 1.
     case anyOf
+    /// The same, with their payloads.
+    case either
     case all
     case aProtocol
   }
@@ -43,6 +45,7 @@ struct Observer: Sendable {
     case latest
     case newest(Int)
     case debounced(milliseconds: Int, maxWait: Int)
+    case throttled(milliseconds: Int)
   }
 
   enum Body {
@@ -65,6 +68,10 @@ struct Observer: Sendable {
   var isOnce = false
   var isSticky = false
   var isUnique = false
+  /// Whether its buffering applies to each label's key alone.
+  var isKeyed = false
+  /// Whether it listens through a `MainActorTopic`.
+  var isConfined = false
   var hearsEvenPostsOnly = false
   var throwsError = false
   /// Whether an async handler begins a flush when it is called, and goes on without it.
@@ -72,9 +79,24 @@ struct Observer: Sendable {
   /// What the handler does when it is called.
   var reactions: [Step] = []
 
+  var hasToken: Bool { [.handler, .subscription, .named].contains(kind) }
+
   var isAsync: Bool { body != .synchronous }
 
   var isDebounced: Bool { if case .debounced = buffering { true } else { false } }
+
+  var throttle: Int? { if case .throttled(let interval) = buffering { interval } else { nil } }
+
+  var isTimed: Bool { isDebounced || throttle != nil }
+
+  /// Nil unless it has a topic or two.
+  var topics: [Int]? {
+    switch topic {
+    case .one(let topic): [topic]
+    case .anyOf, .either: [0, 1]
+    case .all, .aProtocol: nil
+    }
+  }
 
   var taskName: String? { if case .task(let name, _) = kind { name } else { nil } }
 }
@@ -113,6 +135,10 @@ enum Step: Sendable {
   case removeLastValue(topic: Int)
   case countObservers(topic: Int)
 
+  case pause(Owner)
+  case resume(Owner)
+  case flushToken(observer: Int)
+
   case advanceClock(milliseconds: Int)
   /// Lets an actor or queue, which is otherwise held up, run until it has nothing left.
   case run(Place)
@@ -128,6 +154,7 @@ struct Label: CustomStringConvertible, Hashable {
   var ids: [Int] = []
 
   var isEven: Bool { ids.reduce(0, +).isMultiple(of: 2) }
+  var key: Int { ids.reduce(0, +) % 3 }
   var description: String { ids.map(String.init).joined(separator: ">") }
 
   func causing(_ post: Post) -> Label { Label(ids: ids + [post.id]) }

@@ -7,6 +7,7 @@ struct HistoryGenerator {
   private var observerIDs = [0]
   private var (places, bufferings): ([Place], [Observer.Buffering?]) = ([], [])
   private var (topicCount, ownerCount, taskOdds, reactionOdds, uniqueOdds) = (1, 1, 1, 1, 1)
+  private var (keyOdds, holdingOdds) = (1, 1)
 
   static func history(seed: UInt64) -> [Step] {
     var maker = HistoryGenerator(seed: seed)
@@ -25,16 +26,19 @@ struct HistoryGenerator {
       [nil]
       + [
         nil, nil, .latest, .newest(2), .debounced(milliseconds: 100, maxWait: 150),
-        .debounced(milliseconds: 250, maxWait: 2500),
+        .debounced(milliseconds: 250, maxWait: 2500), .throttled(milliseconds: 150),
+        .throttled(milliseconds: 300),
       ].filter { _ in oneIn(2) }
     (topicCount, ownerCount) = (pick([2, 3]), pick([1, 2, 3]))
     (taskOdds, reactionOdds, uniqueOdds) = (
       pick([2, 5, 1000]), pick([2, 4, 1000]), pick([1, 2, 8])
     )
+    (keyOdds, holdingOdds) = (pick([2, 4, 1000]), pick([6, 10, 1000]))
   }
 
   private mutating func step() -> Step {
-    switch number(below: 42) {
+    guard !oneIn(holdingOdds) else { return holding() }
+    return switch number(below: 42) {
     case 0..<5: .add(observer())
     case 5..<14: .post(post())
     case 14..<20: .postFromAnotherThread(post())
@@ -65,6 +69,13 @@ struct HistoryGenerator {
       .nested(depth: pick([62, 63, 64, 64]), (0...number(below: 5)).map { _ in reaction() })
     default: ending()
     }
+  }
+
+  private mutating func holding() -> Step {
+    let owner = pick([
+      .screen(0), .screen(number(below: ownerCount)), Owner.actor(number(below: 2)),
+    ])
+    return pick([.pause(owner), .resume(owner), .flushToken(observer: pick(observerIDs))])
   }
 
   private mutating func ending() -> Step {
@@ -114,12 +125,18 @@ struct HistoryGenerator {
     )
     new.sender = oneIn(5) ? number(below: 2) : nil
     if oneIn(5) {
-      (new.topic, new.isSticky) = pick([(.all, false), (.anyOf, false), (.anyOf, true)])
+      (new.topic, new.isSticky) = pick([
+        (.all, false), (.anyOf, false), (.anyOf, true), (.either, false), (.either, true),
+      ])
     }
+    new.isKeyed = new.buffering != nil && oneIn(keyOdds)
+    new.isConfined =
+      new.place == .mainActor && !new.isSticky && new.topics != nil && new.topic != .anyOf
+      && oneIn(4)
     switch (number(below: 12), new.place) {
     case (0..<2, .mainActor), (0..<2, .postingThread): (new.owner, new.isUnique) = (nil, false)
     case (2..<4, .mainActor), (2..<4, .queue): (new.kind, new.isOnce) = (.subscription, false)
-    case (4, .mainActor) where new.topic != .anyOf:
+    case (4, .mainActor) where new.topics?.count != 2:
       new = Observer(
         id: new.id,
         kind: .named,
@@ -148,6 +165,7 @@ struct HistoryGenerator {
         sender: new.sender,
         buffering: new.buffering,
         isSticky: new.isSticky,
+        isKeyed: new.isKeyed,
         hearsEvenPostsOnly: new.hearsEvenPostsOnly
       )
     default: break
@@ -174,7 +192,8 @@ struct HistoryGenerator {
   }
 
   private mutating func reaction() -> Step {
-    switch number(below: 8) {
+    guard !oneIn(holdingOdds) else { return holding() }
+    return switch number(below: 8) {
     case 0: .add(observer(isReaction: true))
     case 1: oneIn(3) ? .removeTask(pick(["a", "b", "c"]), topic: 1) : ending()
     default: .post(post())

@@ -21,8 +21,7 @@ import Testing
   @Test(.serialized, arguments: seeds)
   func centerDoesWhatTheReferenceDoes(seed: UInt64) async {
     var history = HistoryGenerator.history(seed: seed)
-    let isBridged = seed.isMultiple(of: 2)
-    guard var fault = await firstFault(in: history, isBridged: isBridged) else { return }
+    guard var fault = await firstFault(in: history, seed: seed) else { return }
     guard !Self.hasFailed else {
       _ = Issue.record("HISTORY_SEEDS=\(seed): \(fault)".withoutModuleNames)
       return
@@ -33,7 +32,7 @@ import Testing
       for start in stride(from: 0, to: history.count, by: length).reversed() where .now() < deadline
       {
         let shorter = Array(history[..<start] + history.dropFirst(start + length))
-        if let found = await firstFault(in: shorter, isBridged: isBridged) {
+        if let found = await firstFault(in: shorter, seed: seed) {
           (history, fault) = (shorter, found)
         }
       }
@@ -54,14 +53,22 @@ import Testing
       #expect(text.contains(word))
     }
     #expect(Set(scripts.flatMap(\.expectations).flatMap(\.innerFlushes)) == [true, false, nil])
+    let features = scripts.reduce(into: Set<String>()) { $0.formUnion($1.features) }
+    #expect(
+      features == ["paused", "replaced in a pause", "resumed", "hastened", "throttled", "stand-in"]
+    )
     #expect(scripts.count { $0.putOffCount > 1 } > 25)
     #expect(scripts.contains { $0.expectations.contains { !$0.unfinishedWaits.isEmpty } })
   }
 
   @available(macOS 26, iOS 26, tvOS 26, watchOS 26, visionOS 26, *)
-  private func firstFault(in history: [Step], isBridged: Bool) async -> String? {
+  private func firstFault(in history: [Step], seed: UInt64) async -> String? {
     let script = ReferenceCenter.play(history)
-    let real = RealCenter(Stage(isBridged: isBridged))
+    let real = RealCenter(Stage(isBridged: seed.isMultiple(of: 2)))
+    // A trace changes nothing, and has one first entry for each post that is delivered.
+    let entries = Log<String>()
+    let tracing =
+      seed.isMultiple(of: 3) ? real.center.trace(.all) { entries.add($0.description) } : nil
     let (stage, center, diagnostics) = (real.stage, real.center, real.center.collectDiagnostics())
     let (returned, results) = (Log<Int>(), Log<(String, [String])>())
     var waitCount = 0
@@ -106,6 +113,7 @@ import Testing
       Self.abandoned.append(real)
       return stage.faults.values.first
     }
+    stage.finishStreams()
     for stream in real.streams {
       results.add(("stream #\(stream.id)", await stream.labels().map(\.description)))
     }
@@ -115,6 +123,10 @@ import Testing
       ![.handlerFailed, .taskFailed, .taskReplaced, .sharedUserInfo].contains($0.kind)
     }) {
       return surprise.description
+    }
+    let tracedCount = entries.values.count { !$0.contains(", later\n") }
+    if tracing != nil, tracedCount != script.postCount {
+      return "\(tracedCount) of \(script.postCount) posts were traced"
     }
     real.releaseEverything()
     await center.flush()

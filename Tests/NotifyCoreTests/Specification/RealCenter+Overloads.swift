@@ -15,8 +15,8 @@ extension RealCenter {
       observer.sender.map(sender), NotifyCenter.Priority(observer.priority), observer.isOnce
     )
     let hear: @Sendable (Payload) throws -> Void = { try listener.hearOrThrow(label($0)) }
-    // One line for all, so that `unique` takes them for the same observation.
-    let line: UInt = observer.isUnique ? 1 : 2
+    // One line for all of a payload type, so that `unique` takes them for the same observation.
+    let line: UInt = !observer.isUnique ? 2 : observer.topic == .anyOf ? 4 : 1
     if let actor = actor(observer.owner) {
       return observer.isAsync
         ? center.observe(topic, from: from, priority: rank, once: once, owner: actor, line: line) {
@@ -106,6 +106,54 @@ extension RealCenter {
     }
   }
 
+  @MainActor func observe(_ topic: MainActorTopic<Parcel>, _ listener: Listener) -> ObserverToken {
+    let observer = listener.observer
+    let (from, rank, once) = (
+      observer.sender.map(sender), NotifyCenter.Priority(observer.priority), observer.isOnce
+    )
+    let line: UInt = observer.isUnique ? 3 : 2
+    switch (screen(observer.owner), observer.kind, observer.isAsync) {
+    case (nil, _, false):
+      return center.observe(topic, from: from, priority: rank, once: once) {
+        try listener.hearOrThrow($0.label)
+      }
+    case (nil, _, true):
+      return center.observe(topic, from: from, priority: rank, once: once) {
+        try await listener.hearAsync($0.label)
+      }
+    case (let screen?, .subscription, false):
+      return screen.subscribe(topic, from: from, priority: rank, line: line) {
+        try listener.hearOrThrow($1.label)
+      }
+    case (let screen?, .subscription, true):
+      return screen.subscribe(topic, from: from, priority: rank, line: line) {
+        try await listener.hearAsync($1.label)
+      }
+    case (let screen?, _, false):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        line: line
+      ) {
+        try listener.hearOrThrow($1.label)
+      }
+    case (let screen?, _, true):
+      return center.observe(
+        topic,
+        from: from,
+        priority: rank,
+        once: once,
+        owner: screen,
+        line: line
+      ) {
+        try await listener.hearAsync($1.label)
+      }
+    }
+  }
+
   func addTask<Payload>(
     _ name: String,
     _ policy: TaskFailurePolicy,
@@ -140,5 +188,20 @@ extension RealCenter {
     case (nil, nil, true):
       tasks.add(name, priority: rank, onFailure: policy) { try await listener.hearAsync(label($0)) }
     }
+  }
+}
+
+extension ListeningTopic {
+  func withOptions(of observer: Observer) -> Self {
+    let held: Self =
+      switch observer.buffering {
+      case .latest: latest
+      case .newest(let count): buffered(newest: count)
+      case .debounced(let pause, let maxWait):
+        debounced(for: .milliseconds(pause), maxWait: .milliseconds(maxWait))
+      case .throttled(let interval): throttled(for: .milliseconds(interval))
+      case nil: self
+      }
+    return observer.isUnique ? held.unique : held
   }
 }

@@ -151,6 +151,9 @@ final class RealCenter: @unchecked Sendable {
         "removed \(center.removeLastValue(of: self.topic(topic))?.label.description ?? "nothing")"
       )
     case .countObservers(let topic): note("counted \(center.observerCount(for: self.topic(topic)))")
+    case .pause(let owner): (screen(owner) ?? actor(owner) as AnyObject?).map(center.pause)
+    case .resume(let owner): (screen(owner) ?? actor(owner) as AnyObject?).map { center.resume($0) }
+    case .flushToken(let id): for token in tokens[id] ?? [] { token.flush() }
     case .advanceClock(let milliseconds): stage.clock.advance(milliseconds: milliseconds)
     case .blockingFlush:
       if !center.flush(blockingUntil: Stage.deadline) {
@@ -207,6 +210,10 @@ final class RealCenter: @unchecked Sendable {
     if observer.owner == nil { ownerless.insert(observer.id) }
     let label: @Sendable (NotifyEvent) -> Label = { ($0.data as? Parcel)?.label ?? Label() }
     switch observer.topic {
+    case _ where observer.isConfined: addConfined(listener)
+    case .either:
+      let isSticky = observer.isSticky
+      add(listener, to: topic(0, isSticky: isSticky).or(topic(1, isSticky: isSticky))) { $0.label }
     case .one(let number):
       add(listener, to: topic(number, isSticky: observer.isSticky)) { $0.label }
     case .anyOf:
@@ -231,14 +238,8 @@ final class RealCenter: @unchecked Sendable {
   ) {
     let observer = listener.observer
     var topic = observer.hearsEvenPostsOnly ? base.filter { label($0).isEven } : base
-    switch observer.buffering {
-    case .latest: topic = topic.latest
-    case .newest(let count): topic = topic.buffered(newest: count)
-    case .debounced(let pause, let maxWait):
-      topic = topic.debounced(for: .milliseconds(pause), maxWait: .milliseconds(maxWait))
-    case nil: break
-    }
-    if observer.isUnique { topic = topic.unique }
+    if observer.isKeyed { topic = topic.per { label($0).key } }
+    topic = topic.withOptions(of: observer)
     if case .task(let name, let stopsList) = observer.kind {
       observer.owner.map { _ = taskOwners.insert($0) }
       return addTask(
@@ -251,13 +252,13 @@ final class RealCenter: @unchecked Sendable {
     }
     if observer.kind == .stream {
       let stream = center.stream(topic, from: observer.sender.map(sender))
-      // A cancelled reader still gets what is unread.
+      // A cancelled reader still gets what is unread, unless the stream has keys.
       return streams.append(
         (
           observer.id,
           {
             await Task {
-              withUnsafeCurrentTask { $0?.cancel() }
+              if !observer.isKeyed { withUnsafeCurrentTask { $0?.cancel() } }
               return await stream.reduce(into: []) { $0.append(label($1)) }
             }.value
           }
@@ -265,6 +266,31 @@ final class RealCenter: @unchecked Sendable {
       )
     }
     let token = observe(topic, listener, label)
+    tokens[observer.id, default: []].append(token)
+  }
+
+  private func addConfined(_ listener: Listener) {
+    let observer = listener.observer
+    let topics = (observer.topics ?? []).map { MainActorTopic<Parcel>(name: self.topic($0).name) }
+    var topic = topics.dropFirst().reduce(topics[0]) { $0.or($1) }
+    let check: @Sendable () -> Void = { [faults = stage.faults] in
+      if !isOnMainActor { faults.add("a closure ran off the main actor") }
+    }
+    if observer.hearsEvenPostsOnly {
+      topic = topic.filter {
+        check()
+        return $0.label.isEven
+      }
+    }
+    if observer.isKeyed {
+      topic = topic.per {
+        check()
+        return $0.label.key
+      }
+    }
+    let token = MainActor.assumeIsolated { [topic] in
+      observe(topic.withOptions(of: observer), listener)
+    }
     tokens[observer.id, default: []].append(token)
   }
 

@@ -16,7 +16,8 @@ struct Script {
   /// What each `postAndWait` reports, and what each stream has kept.
   var results: Transcript = [:]
   var placesReached: [Label: Set<Place>] = [:]
-  var putOffCount = 0
+  var (putOffCount, postCount) = (0, 0)
+  var features: Set<String> = []
 }
 
 extension ReferenceCenter {
@@ -41,7 +42,7 @@ extension ReferenceCenter {
         center.releaseTimedCalls(dueBy: .max)
         guard case .blockingFlush = step else { break }
         while center.calls.contains(where: { $0.waits.contains(position) }),
-          center.startFirst(where: { $0.entry.lane == .mainActor && !$0.entry.observer.isAsync })
+          center.startFirst(where: { $0.entry.lane == .mainActor && $0.isSynchronous })
         { center.runPool() }
       default: center.take(step, after: Label())
       }
@@ -82,10 +83,16 @@ extension ReferenceCenter {
       ]
     }
     for entry in center.entries where entry.observer.kind == .stream {
-      let kept = entry.observer.isDebounced ? .max : entry.capacity ?? .max
-      script.results["stream #\(entry.observer.id)"] = entry.unread.suffix(kept).map(\.description)
+      let (limit, isKeyed) = (
+        entry.observer.isTimed ? .max : entry.capacity ?? .max, entry.observer.isKeyed
+      )
+      let kept = entry.unread.indices.filter { index in
+        entry.unread[index...].count { !isKeyed || $0.key == entry.unread[index].key } <= limit
+      }
+      script.results["stream #\(entry.observer.id)"] = kept.map { entry.unread[$0].description }
     }
     (script.placesReached, script.putOffCount) = (center.placesReached, center.nesting.putOffCount)
+    (script.features, script.postCount) = (center.features, center.postCount)
     return script
   }
 
@@ -103,10 +110,7 @@ extension ReferenceCenter {
     case .nested(let depth, let steps):
       nest(depth) { for step in steps { take(step, after: label) } }
     case .cancel(let id):
-      end {
-        $0.hasToken && $0.observer.id == id
-          && [.handler, .subscription, .named].contains($0.observer.kind)
-      }
+      end { $0.hasToken && $0.observer.id == id && $0.observer.hasToken }
     case .dropToken(let id):
       end { $0.hasToken && $0.observer.id == id && $0.observer.kind == .handler && $0.owner == nil }
     case .removeObserver(let owner): end { $0.owner === object(owner) }
@@ -123,6 +127,13 @@ extension ReferenceCenter {
       note(
         "counted \(listeners(of: topic).count { $0.isActive && $0.isListed && $0.isOwnerAlive })"
       )
+    case .pause(let owner): object(owner).isPaused = true
+    case .resume(let owner): resume(object(owner))
+    case .flushToken(let id):
+      for entry in entries
+      where entry.hasToken && entry.observer.id == id && entry.observer.hasToken {
+        flushToken(of: entry)
+      }
     case .advanceClock(let milliseconds):
       now += milliseconds
       releaseTimedCalls(dueBy: now)
@@ -149,8 +160,8 @@ extension ReferenceCenter {
     case .release(let owner): !ownsTask(owner)
     // A queued call keeps its sender.
     case .countObservers(let topic): listeners(of: topic).allSatisfy { $0.sender?.isAlive != false }
-    // It releases debounced calls again whenever it has seen the work before them end.
-    case .begin(.untilIdle): !history.contains(where: \.addsDebouncedObserver)
+    // It releases timed calls again whenever it has seen the work before them end.
+    case .begin(.untilIdle): !history.contains(where: \.addsTimedObserver)
     // Any other call would keep it from returning.
     case .blockingFlush:
       calls.allSatisfy {
@@ -166,9 +177,7 @@ extension ReferenceCenter {
   }
 
   private func listeners(of topic: Int) -> [Entry] {
-    entries.filter {
-      $0.observer.topic == .one(topic) || ($0.observer.topic == .anyOf && topic < 2)
-    }
+    entries.filter { $0.observer.topics?.contains(topic) == true }
   }
 
   private func suspendedCall(at place: Place) -> Call? {
@@ -201,16 +210,17 @@ extension ReferenceCenter {
   /// The pool runs as soon as it can.
   func runPool() {
     guard here != .pool else { return }
-    while startFirst(where: {
-      $0.entry.lane == .pool && !($0.entry.observer.taskName != nil && $0.delivery.isPosting)
+    while startFirst(where: { call in
+      call.entry.lane == .pool && !(call.entry.observer.taskName != nil && call.delivery.isPosting)
+        && !visited.contains { $0 === call.entry.mailbox }
     }) {}
   }
 }
 
 extension Step {
-  fileprivate var addsDebouncedObserver: Bool {
-    if case .nested(_, let steps) = self { return steps.contains(where: \.addsDebouncedObserver) }
+  fileprivate var addsTimedObserver: Bool {
+    if case .nested(_, let steps) = self { return steps.contains(where: \.addsTimedObserver) }
     guard case .add(let observer) = self else { return false }
-    return observer.isDebounced || observer.reactions.contains(where: \.addsDebouncedObserver)
+    return observer.isTimed || observer.reactions.contains(where: \.addsTimedObserver)
   }
 }

@@ -7,6 +7,7 @@ final class ReferenceCenter {
     var debouncedCalls = 0
     /// Whether those have been found to be all that keeps it. It then gets no more of them.
     var isAbandoned = false
+    var (isPaused, isCatchingUp) = (false, false)
     var isAlive: Bool { isHeldByProgram || runningCalls > 0 || debouncedCalls > 0 }
   }
 
@@ -24,6 +25,10 @@ final class ReferenceCenter {
     var inheritedMailbox: Entry?
     /// The versions of sticky values, by topic.
     var (newestCalled, newestKept): ([Int: Int], [Int: Int]) = ([:], [:])
+    /// By key: when a throttle lets the next call go, and the last place when the calls began to wait.
+    var (intervalEnds, waitingSince): ([Int: Int], [Int: Int]) = ([:], [:])
+    /// For a mailbox, the furthest place of a call that has started.
+    var furthestStarted = 0
     var unread: [Label] = []
     /// False during its replay.
     var hasToken = false
@@ -34,10 +39,9 @@ final class ReferenceCenter {
 
     var isActive: Bool { !hasEnded && !isSpent }
     var isOwnerAlive: Bool { owner?.isAlive != false }
-    var stickyTopics: [Int] {
-      guard observer.isSticky else { return [] }
-      return if case .one(let topic) = observer.topic { [topic] } else { [0, 1] }
-    }
+    var stickyTopics: [Int] { observer.isSticky ? observer.topics ?? [] : [] }
+    /// With a buffer, `once` goes to the call that is left when its turn comes.
+    var claimsWhenQueued: Bool { observer.isOnce && (capacity == nil || !hasLane) }
     var isListed: Bool { !hasEnded && heir == nil }
     var latest: Entry { heir?.latest ?? self }
     var mailbox: Entry { inheritedMailbox ?? self }
@@ -51,7 +55,7 @@ final class ReferenceCenter {
     }
 
     var isNeverInline: Bool {
-      observer.isDebounced || observer.isAsync
+      observer.isTimed || observer.isAsync
         || (observer.buffering == .latest && observer.kind != .stream)
     }
 
@@ -91,19 +95,33 @@ final class ReferenceCenter {
     let delivery: Delivery
     /// Its post's place, and that of the first call that it has replaced.
     var (place, firstPlace): (Int, Int)
-    /// For a debounced call, the end of its pause and of its longest wait.
+    /// For a timed call, the end of its pause and of its longest wait.
     var deadline: (pause: Int, limit: Int)?
     /// When it stopped waiting for a time, among all calls.
     var arrival = 0
     var keepsOwner = false
     /// Whether nothing may replace it any more.
     var isSettled = false
+    /// Whether it counts among the newest so many.
+    var isBuffered = false
+    /// Whether its sticky value has been found the newest, and whether that is all that is asked of it.
+    var (hasEnteredBuffer, skipsStickyOrder) = (false, false)
+    /// Whether its token's flush has sent it ahead.
+    var isHastened = false
+    /// Whether it only keeps its post's place, until a filter or a key can run on the main actor.
+    var isStandIn = false
+    /// Whether a flush of the center waits for it.
+    var isFlushed = false
     var isCancelledByEnd = false
     var hasStarted = false
     /// The waits that can't return before it is over.
     var waits: Set<Int> = []
     /// The posts whose calls it has replaced, and which get its result.
     var replaced: [Delivery] = []
+
+    var isSynchronous: Bool { isStandIn || !entry.observer.isAsync }
+
+    var key: Int { entry.observer.isKeyed ? delivery.label.key : 0 }
 
     var isCancelled: Bool {
       entry.observer.taskName == nil ? isCancelledByEnd : delivery.isCancelled
@@ -118,6 +136,11 @@ final class ReferenceCenter {
   var entries: [Entry] = []
   /// Those that are queued or running, in the order of their posts.
   var calls: [Call] = []
+  var pausedCalls: [Call] = []
+  /// The mailboxes in the pool whose calls a `resume` or a token's flush is running.
+  var visited: [Entry] = []
+  /// What the history has come to, and how many posts and replays it has delivered.
+  var (features, postCount): (Set<String>, Int) = ([], 0)
   var lastValues: [Int: (label: Label, version: Int)] = [:]
   var innerFlushes: [InnerFlush] = []
   var nesting = Nesting()
@@ -125,15 +148,15 @@ final class ReferenceCenter {
   /// Where the program is, or nil on a thread of its own.
   var here: Place? = .mainActor
   /// Where each payload has been.
-  private(set) var placesReached: [Label: Set<Place>] = [:]
+  var placesReached: [Label: Set<Place>] = [:]
   /// Whether the history has come to a race that the rules leave open.
   var hasRace = false
   /// The async call whose task the program is in.
   private var task: Call?
-  private var count = 0
-  private var furthestStarted: [Place: Int] = [:]
+  private(set) var count = 0
+  private(set) var furthestStarted: [Place: Int] = [:]
   /// A dead owner's call is queued only if no sweep has come first.
-  private var furthestOrphan: [Place: Int] = [:]
+  private(set) var furthestOrphan: [Place: Int] = [:]
   /// Each list's posts whose tasks have had to wait.
   private var waitingPosts: [Int: [Delivery]] = [:]
   private var objects: [Owner: Object] = [:]
@@ -157,7 +180,7 @@ final class ReferenceCenter {
         old.successor = entry
         end(old)
       } else if observer.isUnique, old.observer.isUnique, old.observer.kind == observer.kind,
-        old.owner === entry.owner
+        old.observer.isConfined == observer.isConfined, old.owner === entry.owner
       {
         replace(old, with: entry)
       }
@@ -177,12 +200,13 @@ final class ReferenceCenter {
       asPost { [self] in
         // Replaced while its replay was put off, it gets that only if its handler has not been freed yet.
         if entry.heir != nil { hasRace = true }
+        postCount += 1
         offer(Delivery(last.label, topic: topic, version: last.version), to: entry)
       }
     }
   }
 
-  /// A debounced call becomes due, and a running one is cancelled if the new observer wouldn't have had it.
+  /// A timed call becomes due, and a running one is cancelled if the new observer wouldn't have had it.
   private func replace(_ old: Entry, with new: Entry) {
     old.heir = new
     let way = old.mailbox
@@ -192,12 +216,14 @@ final class ReferenceCenter {
       new.inheritedMailbox = way
     }
     for call in calls where call.entry.latest === new {
-      if call.deadline != nil { release(call) }
-      if call.hasStarted, !isWanted(call.delivery, by: call.entry, isRunning: true) { cancel(call) }
+      if call.deadline != nil { releaseEarly(call) }
+      if call.hasStarted, !isWanted(call.delivery, by: call.entry, mayBeStale: true) {
+        cancel(call)
+      }
     }
   }
 
-  private func isWanted(_ delivery: Delivery, by entry: Entry, isRunning: Bool = false) -> Bool {
+  func isWanted(_ delivery: Delivery, by entry: Entry, mayBeStale: Bool = false) -> Bool {
     let latest = entry.latest
     guard latest !== entry else { return true }
     guard !latest.hasEnded, !entry.observer.isDebounced else { return !latest.hasEnded }
@@ -205,7 +231,7 @@ final class ReferenceCenter {
       entry.observer.isSticky && delivery.version > 0
       && delivery.version < latest.newestCalled[delivery.topic] ?? 0
     return (latest.sender == nil || latest.sender === delivery.sender)
-      && (delivery.label.isEven || !latest.observer.hearsEvenPostsOnly) && (isRunning || !isStale)
+      && (delivery.label.isEven || !latest.observer.hearsEvenPostsOnly) && (mayBeStale || !isStale)
   }
 
   /// It ends those that it has replaced too.
@@ -213,6 +239,7 @@ final class ReferenceCenter {
     guard !entry.hasEnded else { return }
     let ending = entries.filter { $0 === entry || $0.latest === entry }
     for entry in ending { entry.hasEnded = true }
+    pausedCalls.removeAll(where: \.entry.hasEnded)
     for call in calls where ending.contains(where: { $0 === call.entry }) {
       // The pool may or may not have started a task by the time that its post gets further.
       if call.delivery.isPosting, entry.observer.taskName != nil, entry.lane == .pool {
@@ -286,6 +313,7 @@ final class ReferenceCenter {
         if let first, audience.contains(where: { new in !first.contains { $0 === new } }) {
           hasRace = true
         }
+        postCount += 1
         deliver(delivery, to: audience)
       }
     }
@@ -297,7 +325,7 @@ final class ReferenceCenter {
   private func audience(of post: Post, _ delivery: Delivery) -> [Entry] {
     let topics: [Observer.Topic] =
       post.way == .notify
-      ? [.aProtocol] : [.one(post.topic), .all] + (post.topic < 2 ? [.anyOf] : [])
+      ? [.aProtocol] : [.one(post.topic), .all] + (post.topic < 2 ? [.anyOf, .either] : [])
     return
       entries
       .filter {
@@ -324,10 +352,10 @@ final class ReferenceCenter {
     return !observers.isEmpty
   }
 
-  private func offer(_ delivery: Delivery, to entry: Entry) {
-    guard entry.isActive, delivery.label.isEven || !entry.observer.hearsEvenPostsOnly else {
-      return
-    }
+  private func offer(_ delivery: Delivery, to entry: Entry, for standIn: Call? = nil) {
+    guard entry.isActive, standIn != nil || !queueStandIn(for: delivery, to: entry),
+      delivery.label.isEven || !entry.observer.hearsEvenPostsOnly, !pause(delivery, for: entry)
+    else { return }
     if let list = list(of: entry) {
       guard !delivery.skipsTasks || delivery.waitsForList else { return }
       // Tasks run inline for as long as they can, unless earlier posts are still waiting for the list.
@@ -345,7 +373,27 @@ final class ReferenceCenter {
       if entry.isActive, isWanted(delivery, by: entry) { call(entry, delivery) }
       return
     }
-    queue(Call(entry, delivery, place: next()))
+    let call = Call(entry, delivery, place: standIn?.place ?? next())
+    if let standIn {
+      (call.isHastened, call.isFlushed) = (standIn.isHastened, standIn.isFlushed)
+      passWaits(from: standIn, to: call)
+    }
+    if entry.claimsWhenQueued { entry.isSpent = true }
+    queue(call)
+  }
+
+  /// A confined observer's filter and key run on the main actor, and in the order of the posts.
+  private func queueStandIn(for delivery: Delivery, to entry: Entry) -> Bool {
+    let isBehindStandIn = calls.contains {
+      $0.isStandIn && !$0.hasStarted && !$0.entry.hasEnded && $0.entry.mailbox === entry.mailbox
+    }
+    guard entry.observer.isConfined, entry.observer.hearsEvenPostsOnly || entry.observer.isKeyed,
+      here != .mainActor || (entry.isNeverInline && isBehindStandIn)
+    else { return false }
+    calls.append(Call(entry, delivery, place: next()))
+    calls.last?.isStandIn = true
+    features.insert("stand-in")
+    return true
   }
 
   private func canRunInline(_ entry: Entry, _ delivery: Delivery) -> Bool {
@@ -355,7 +403,7 @@ final class ReferenceCenter {
 
     // Handlers with no owner count as one owner, since a history's are all from one file.
     let owned = calls.filter { $0.entry.lane == .mainActor && $0.entry.owner === entry.owner }
-    let isInsideOwnersCall = owned.contains { $0.hasStarted && !$0.entry.observer.isAsync }
+    let isInsideOwnersCall = owned.contains { $0.hasStarted && $0.isSynchronous }
     let isBehindItsOwner = owned.contains { isInLine($0) && !$0.entry.hasEnded }
     let isBehindItsPost = entry.observer.priority < delivery.queuedPriority ?? .min
     guard isBehindItsOwner || isBehindItsPost, !isInsideOwnersCall, entry.isOwnerAlive else {
@@ -378,121 +426,7 @@ final class ReferenceCenter {
     return true
   }
 
-  // MARK: Queueing
-
-  private func queue(_ call: Call) {
-    let entry = call.entry
-    placesReached[call.delivery.label, default: []].insert(entry.isOwnerAlive ? entry.lane : .pool)
-    // With a buffer, `once` goes to the call that is left when its turn comes.
-    if entry.observer.isOnce, entry.capacity == nil { entry.isSpent = true }
-    if entry.observer.isDebounced, let owner = entry.owner {
-      guard owner.isAlive, !owner.isAbandoned else { return }
-      owner.debouncedCalls += 1
-      call.keepsOwner = true
-    }
-    let earlier = calls.filter { $0.entry === entry && !$0.hasStarted }
-    calls.append(call)
-    if entry.observer.taskName != nil { return call.delivery.tasks.append(call) }
-    if entry.capacity != nil, entry.heir == nil, entry.observer.isSticky, call.delivery.version > 0
-    {
-      guard call.delivery.version > entry.newestKept[call.delivery.topic] ?? 0 else {
-        // A newer value stands in for it. If that has started, this one waits its turn to be skipped.
-        return earlier.last.map { replace(call, with: $0) } ?? release(call)
-      }
-      entry.newestKept[call.delivery.topic] = call.delivery.version
-    }
-    guard case .debounced(let pause, let maxWait) = entry.observer.buffering, entry.heir == nil
-    else { return release(call) }
-    let timed = earlier.first { $0.deadline != nil }
-    call.deadline = (now + pause, timed?.deadline?.limit ?? now + maxWait)
-    if let timed { replace(timed, with: call) }
-  }
-
-  /// When one call has waited as long as it may, all of its owner's are made.
-  func releaseTimedCalls(dueBy time: Int) {
-    let overdue = calls.filter {
-      $0.deadline.map { $0.limit <= time && $0.limit < $0.pause } == true
-    }
-    for call in calls {
-      guard let deadline = call.deadline,
-        min(deadline.pause, deadline.limit) <= time
-          || overdue.contains(where: {
-            $0.entry.owner != nil && $0.entry.owner === call.entry.owner
-          })
-      else { continue }
-      // What a timer drops is freed in the pool.
-      for other in calls where other.entry === call.entry {
-        placesReached[other.delivery.label]?.insert(.pool)
-      }
-      release(call)
-    }
-  }
-
-  /// Takes a call that waits for no time, and keeps the newest so many.
-  private func release(_ call: Call) {
-    let isTimed = call.deadline != nil
-    (call.deadline, call.arrival) = (nil, next())
-    let entry = call.entry
-    // A post that reaches a replaced observer late replaces nothing.
-    guard entry.heir == nil || isTimed else { return }
-    let queued = calls.filter {
-      $0.entry === entry && !$0.hasStarted && $0.deadline == nil && $0 !== call
-    }.sorted { $0.arrival < $1.arrival }
-    if let first = queued.first, !first.isSettled, isInLine(first), entry.lane != .pool,
-      entry.capacity != nil
-    {
-      // Replacing can't starve a call: it stays once a later call has started ahead of it.
-      first.isSettled = first.firstPlace < furthestStarted[entry.lane] ?? 0
-      if !first.isSettled, first.firstPlace < furthestOrphan[entry.lane] ?? 0 { hasRace = true }
-    }
-    let newest = queued.filter { !$0.isSettled } + [call]
-    guard newest.count > entry.capacity ?? .max else { return }
-    if isInLine(newest[0]) { newest[1].firstPlace = newest[0].firstPlace }
-    replace(newest[0], with: newest[1])
-  }
-
-  private func letGo(_ call: Call) {
-    guard call.keepsOwner, let owner = call.entry.owner else { return }
-    call.keepsOwner = false
-    owner.debouncedCalls -= 1
-    guard owner.debouncedCalls > 0 else {
-      owner.isAbandoned = false
-      return
-    }
-    guard call.hasStarted, !owner.isHeldByProgram, owner.runningCalls == 0 else { return }
-    owner.isAbandoned = true
-    for call in calls where call.entry.owner === owner && call.deadline != nil {
-      for other in calls where other.entry === call.entry {
-        placesReached[other.delivery.label]?.insert(.pool)
-      }
-      let count = calls.count
-      release(call)
-      // The pool makes that call, or drops the one that it replaces, and frees the owner at a time of its own.
-      if call.entry.lane == .pool || calls.count < count { hasRace = true }
-    }
-    // Off the main actor, a hold that another of its handlers has left may pass for the program's.
-    if entries.contains(where: { $0.owner === owner && $0.observer.place != .mainActor }),
-      here != .mainActor
-    {
-      hasRace = true
-    }
-  }
-
-  private func replace(_ call: Call, with heir: Call) {
-    heir.waits.formUnion(call.waits)
-    for flush in innerFlushes where flush.covered.contains(call) {
-      flush.covered.append(heir)
-      if flush.excused.contains(call) { flush.excused.append(heir) }
-    }
-    heir.replaced += call.replaced + [call.delivery]
-    remove(call)
-  }
-
-  private func remove(_ call: Call) {
-    calls.removeAll { $0 === call }
-    call.delivery.tasks.removeAll { $0 === call }
-    letGo(call)
-  }
+  // MARK: Lines
 
   /// A call that waits for something else is not in line yet, and holds up no other.
   func isInLine(_ call: Call) -> Bool {
@@ -500,10 +434,10 @@ final class ReferenceCenter {
     if let list = list(of: call.entry) {
       return call.delivery.tasks.first === call && firstPost(of: list) === call.delivery
     }
-    return !call.entry.observer.isAsync || call.entry.hasEnded
+    return call.isSynchronous || call.entry.hasEnded
       || !calls.contains {
         $0.arrival < call.arrival && $0.entry.mailbox === call.entry.mailbox && $0.deadline == nil
-          && ($0.hasStarted || !$0.entry.hasEnded)
+          && !$0.isStandIn && ($0.hasStarted || !$0.entry.hasEnded)
       }
   }
 
@@ -521,13 +455,15 @@ final class ReferenceCenter {
 
   // MARK: Running
 
-  /// Calls start in the order of their posts.
+  /// Calls start in the order of their posts, and hastened ones first.
   func firstInLine(where isWanted: (Call) -> Bool) -> Call? {
-    calls.filter { isWanted($0) && isInLine($0) }.min { $0.place < $1.place }
+    calls.filter { isWanted($0) && isInLine($0) }.min {
+      ($0.isHastened ? 0 : 1, $0.place) < ($1.isHastened ? 0 : 1, $1.place)
+    }
   }
 
   /// Returns false if none of these is in line.
-  func startFirst(where isWanted: (Call) -> Bool) -> Bool {
+  func startFirst(isVisiting: Bool = false, where isWanted: (Call) -> Bool) -> Bool {
     guard let call = firstInLine(where: isWanted) else { return false }
     let (entry, outer) = (call.entry, (here, task))
     if !entry.hasEnded, entry.isOwnerAlive {
@@ -543,14 +479,17 @@ final class ReferenceCenter {
       placesReached[call.delivery.label]?.insert(call.entry.lane)
       return true
     }
-    task = entry.observer.isAsync ? call : here == entry.lane ? task : nil
-    (call.hasStarted, here) = (true, entry.lane)
+    noteStart(of: call)
+    let place = isVisiting ? here : entry.lane
+    task = !call.isSynchronous ? call : here == place ? task : nil
+    (call.hasStarted, here) = (true, place)
     // A queued call counts as outermost, unless the post that runs it has put off some already.
     let isOutermost = !nesting.hasPutOffPosts
-    let isClaimed = entry.observer.isOnce && entry.capacity == nil
-    if !isSkipped, isClaimed ? !entry.hasEnded : entry.isActive,
-      self.isWanted(call.delivery, by: entry), begin(entry, call.delivery)
-    {
+    if call.isStandIn {
+      offer(call.delivery, to: entry, for: call)
+      if isOutermost { deliverPutOffPosts() }
+      remove(call)
+    } else if !isSkipped, begin(call) {
       if entry.observer.flushes { beginInnerFlush(by: call) }
       if entry.observer.body != .suspending { finish(call, isOutermost: isOutermost) }
     } else {
@@ -578,12 +517,20 @@ final class ReferenceCenter {
     if begin(entry, delivery) { conclude(entry, delivery) }
   }
 
-  private func begin(_ entry: Entry, _ delivery: Delivery) -> Bool {
+  /// For a call that has waited.
+  func begin(_ call: Call) -> Bool {
+    let entry = call.entry
+    return (entry.claimsWhenQueued ? !entry.hasEnded : entry.isActive)
+      && isWanted(call.delivery, by: entry, mayBeStale: call.skipsStickyOrder)
+      && begin(entry, call.delivery, skipsStickyOrder: call.skipsStickyOrder)
+  }
+
+  private func begin(_ entry: Entry, _ delivery: Delivery, skipsStickyOrder: Bool = false) -> Bool {
     let (observer, label) = (entry.observer, delivery.label)
     guard entry.isOwnerAlive else { return false }
     if observer.isOnce {
       entry.isSpent = true
-    } else if observer.isSticky, delivery.version > 0 {
+    } else if observer.isSticky, delivery.version > 0, !skipsStickyOrder {
       // A sticky observer never gets a value that is older than one it has had.
       guard delivery.version > entry.newestCalled[delivery.topic] ?? 0 else { return false }
       entry.newestCalled[delivery.topic] = delivery.version
@@ -603,7 +550,7 @@ final class ReferenceCenter {
     return true
   }
 
-  private func conclude(_ entry: Entry, _ delivery: Delivery) {
+  func conclude(_ entry: Entry, _ delivery: Delivery) {
     entry.owner?.runningCalls -= 1
     delivery.handledCount += 1
     if entry.observer.isOnce { end(entry) }
@@ -618,7 +565,7 @@ final class ReferenceCenter {
     transcript[key, default: []].append(event)
   }
 
-  private func next() -> Int {
+  func next() -> Int {
     count += 1
     return count
   }

@@ -5,7 +5,7 @@ import TestSupport
 
 /// The clock, queues and actors of a history, each of which stands still until a step lets it run.
 ///
-/// Only this file looks inside the center, and only to tell when its lanes have come to rest.
+/// Only this file looks inside the center, to tell when its lanes have come to rest, and to finish its streams.
 final class Stage: Sendable {
   struct Suspension: Sendable {
     let place: Place
@@ -126,6 +126,11 @@ final class Stage: Sendable {
     _ = (asyncCalls.take(), lanes.take(), mailboxes.take(), waitingCalls.take())
   }
 
+  func finishStreams() {
+    let listed = center.dispatcher.registry.withState { state, _ in state.allRegistrations }
+    for registration in listed where registration.isStream { registration.cancel() }
+  }
+
   func wait(for what: String, until isDone: () -> Bool) {
     let deadline = Self.deadline
     while !isDone(), isBefore(deadline, what) { sched_yield() }
@@ -170,6 +175,8 @@ final class Stage: Sendable {
         && mine.allSatisfy { lane in
           // A lane in the pool stays with its suspended call.
           (place == .pool && suspended.contains { $0.lane === lane })
+            // A handler that `resume` or a token's flush runs is still on its way through that lane.
+            || ThreadContext.current.turns.contains { $0 === lane }
             || lane.update(thenResting: false) { !$0.isDraining && $0.first() == nil }
         }
     }
