@@ -74,6 +74,32 @@ import Testing
     #expect(await heard(afterMilliseconds: 100) == [19])
   }
 
+  @Test func stickyKeyIsNotLostToAnothersNestedPost() async {
+    let token = center.observe(.state, priority: .high) { if $0 == 19 { center.post(.state, 21) } }
+    let topic = NotifyTopic.state.throttled(for: .milliseconds(100)).per { $0 / 10 }
+    center.observe(topic, owner: log, on: .queue(queue)) { $0.add($1) }
+    center.post(.state, 19)
+    #expect(await heard() == [21, 19])
+    token.cancel()
+  }
+
+  @MainActor @Test func capturesOfAKeyGoWithTheObservationThoughTheLineStillKnowsItsCall() {
+    let freed = Log<String>()
+    center.observe(.other, owner: log) { $0.add($1) }
+    func observe(_ probe: Probe) -> ObserverToken {
+      let topic = NotifyTopic.number.debounced(for: .seconds(1)).per { value in
+        probe.keep()
+        return value
+      }
+      return center.observe(topic, owner: log) { $0.add($1) }
+    }
+    let token = observe(Probe("captures", log: freed))
+    blockingOnThread { for value in 1...2 { center.post(value == 1 ? .other : .number, value) } }
+    token.flush()
+    token.cancel()
+    #expect(freed.values == ["captures"])
+  }
+
   @Test func secondPerDividesTheKeysOfTheFirst() {
     let recording = center.record(topic.per { $0 % 2 }.latest)
     for value in [11, 12, 13, 21] { center.post(.number, value) }

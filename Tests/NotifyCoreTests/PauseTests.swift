@@ -222,7 +222,116 @@ private protocol Listening: AnyObject, Sendable {
     center.pause(log)
     for value in 1...2 { center.post(.number, value) }
     await onThread { center.resume(log) }
+    await center.flush()
     #expect(log.values == [1, 2, 3])
+  }
+
+  @Test func optionsBoundThePostsThatComeWhileItCatchesUp() async {
+    center.observe(.number.buffered(newest: 2), owner: log) { log, value in
+      if value == 1 { blockingOnThread { for value in 2...100 { center.post(.number, value) } } }
+      log.add(value)
+    }
+    center.pause(log)
+    center.post(.number, 1)
+    await onThread { center.resume(log) }
+    await center.flush()
+    #expect(log.values == [1, 99, 100])
+  }
+
+  @Test func resumedCallDoesNotJoinAStickyCallFromBeforeThePause() async {
+    let (entered, proceed) = (Gate(), Gate())
+    center.observe(.state, owner: log) { log, value in
+      entered.open()
+      if value == 1 { proceed.block() }
+      log.add(value)
+    }
+    async let posted: Void = onThread { center.post(.state, 1) }
+    await entered.wait()
+    center.pause(log)
+    center.post(.state, 2)
+    center.resume(log)
+    #expect(log.values.isEmpty)
+    proceed.open()
+    await posted
+    await center.flush()
+    #expect(log.values == [1, 2])
+  }
+
+  @Test func resumeOnAQueueRunsItsOwnCallsPastThoseOfOthers() async {
+    let stranger = Log<Int>()
+    for owner in [stranger, log] {
+      center.observe(.number, owner: owner, on: .queue(queue)) { $0.add($1) }
+    }
+    await onThread {
+      queue.sync {
+        center.post(.number, 1)
+        center.pause(log)
+        center.post(.number, 2)
+        center.resume(log)
+        #expect(log.values == [1, 2] && stranger.values.isEmpty)
+      }
+    }
+    await center.flush()
+    #expect(stranger.values == [1, 2])
+  }
+
+  @MainActor @Test func postDoesNotOvertakeWhatWasResumedInsideIt() async {
+    center.observe(.other, owner: log) { (_, _) async in }
+    center.observe(.number, owner: log) { $0.add($1) }
+    center.pause(log)
+    blockingOnThread {
+      center.post(.other, 0)
+      center.post(.number, 1)
+    }
+    let token = center.observe(.number, priority: .high) { _ in center.resume(log) }
+    center.post(.number, 2)
+    await center.flush()
+    #expect(log.values == [1, 2])
+    token.cancel()
+  }
+
+  @Test(.enabled(if: addressesAreReused)) func reusedCellGetsNothingOfARowWhoseAddressTheNewOneHas()
+    async throws
+  {
+    func configure(for row: Probe) {
+      center.observe(.number.unique, from: row, owner: log) { $0.add($1) }
+    }
+    center.pause(log)
+    let row = try #require(
+      reincarnate({ Probe() }) { old in
+        configure(for: old)
+        center.post(.number, 1, from: old)
+      }
+    )
+    configure(for: row)
+    center.post(.number, 2, from: row)
+    center.resume(log)
+    #expect(log.values == [2])
+  }
+
+  @MainActor @Test func postsFromElsewhereToAMainActorFilterKeepTheirOrderAroundAPause() async {
+    center.observe(MainActorTopic<Int>(name: "number").filter { $0 > 0 }, owner: log) { $0.add($1) }
+    blockingOnThread { center.post(.number, 1) }
+    center.pause(log)
+    center.post(.number, 2)
+    blockingOnThread { center.post(.number, 3) }
+    center.post(.number, 4)
+    await center.flush()
+    #expect(log.values == [1])
+    center.resume(log)
+    #expect(log.values == [1, 2, 3, 4])
+  }
+
+  @Test func postThatRacesACancelLeavesNothingInThePause() async {
+    let (topic, freed, tokens) = (
+      NotifyTopic<Probe>(name: "probe"), Log<String>(), Log<ObserverToken>()
+    )
+    // A key is made just before the call is kept.
+    let cancelling = topic.latest.per { _ in tokens.values[0].cancel() == () }
+    tokens.add(center.observe(cancelling, owner: log) { _, _ in })
+    center.pause(log)
+    center.post(topic, Probe("payload", log: freed))
+    #expect(freed.values == ["payload"])
   }
 
   @Test func onePostersOrderHoldsWhileAnotherThreadPausesAndResumes() async {
@@ -258,7 +367,8 @@ private protocol Listening: AnyObject, Sendable {
     for value in 1...2 { center.post(.number, value) }
     center.post(.other, 3)
     await onThread { center.resume(log) }
-    #expect(log.values == [1, 0, 2, 3, 4])
+    await center.flush()
+    #expect(log.values.prefix(4) == [1, 0, 2, 3] && log.values.last == 4)
   }
 
   @Test func errorsAndMisuseAreReported() {

@@ -88,6 +88,17 @@ import Testing
     #expect(await heard(afterMilliseconds: 1) == [2])
   }
 
+  @MainActor @Test func blockingFlushInsideAQueuedCallKeepsTheOrder() async {
+    center.observe(topic, owner: log) { $0.add($1) }
+    center.observe(.ping.latest, owner: log) { _, _ in
+      for value in 1...2 { center.post(.number, value) }
+      center.flush(blockingUntil: .now() + 60)
+    }
+    center.post(.ping)
+    await center.flush()
+    #expect(log.values == [1, 2])
+  }
+
   @Test func recordingIsThrottledToo() async {
     let recording = center.record(topic)
     for value in 1...3 { center.post(.number, value) }

@@ -142,6 +142,73 @@ import Testing
     #expect(log.values == [1])
   }
 
+  @MainActor @Test func flushedPostFromElsewhereStaysBehindAnEarlierTimedOne() async {
+    let topic = MainActorTopic<Int>(name: "number").filter { $0 > 0 }.debounced(for: .seconds(1))
+    let token = center.observe(topic, owner: log) { log, value async in log.add(value) }
+    center.post(.number, 1)
+    blockingOnThread { center.post(.number, 2) }
+    token.flush()
+    await center.flush()
+    #expect(log.values == [1, 2])
+  }
+
+  @Test func handlerWithAFollowerRunsAnotherObservationOfItsQueue() async {
+    let token = center.observe(debounced, owner: log, on: .queue(queue)) { $0.add($1) }
+    center.observe(.ping, owner: log, on: .queue(queue)) { log, _ in
+      token.flush()
+      log.add(2)
+    }
+    center.observe(.ping, owner: log, on: .queue(queue)) { log, _ in log.add(3) }
+    center.post(.number, 1)
+    center.post(.ping)
+    await onThread { queue.sync {} }
+    #expect(log.values == [1, 2, 3])
+  }
+
+  @Test func resumedHandlerRunsAnotherThatIsStillToCatchUp() {
+    let token = center.observe(.other, owner: log) { $0.add($1) }
+    center.observe(.number, owner: log) { log, value in
+      token.flush()
+      log.add(value)
+    }
+    center.pause(log)
+    center.post(.number, 1)
+    center.post(.other, 2)
+    center.resume(log)
+    #expect(log.values == [2, 1])
+  }
+
+  @MainActor @Test func flushedCallOfAPausedThrottleBeginsAnInterval() {
+    let token = center.observe(.number.throttled(for: .seconds(1)), owner: log) { $0.add($1) }
+    center.pause(log)
+    center.post(.number, 1)
+    token.flush()
+    center.post(.number, 2)
+    center.resume(log)
+    #expect(log.values == [1])
+  }
+
+  @Test func threadsMayAskAtOnceWhichQueueTheyAreOn() async {
+    let queues = [queue, DispatchQueue(label: "other")]
+    let topics = [NotifyTopic.number, .other]
+    let tokens = zip(topics, queues).map { topic, queue in
+      center.observe(topic.debounced(for: .seconds(1)), owner: log, on: .queue(queue)) {
+        $0.add($1)
+      }
+    }
+    await race(2) { index in
+      queues[index].sync {
+        for value in 1...2_000 {
+          center.post(topics[1 - index], value)
+          tokens[1 - index].flush()
+          if value.isMultiple(of: 50) { tokens[index].flush() }
+        }
+      }
+    }
+    await center.flush()
+    #expect(log.values.count == 4_000)
+  }
+
   @Test func endedOrRefusedObservationHasNothingToFlush() async {
     let token = center.observe(debounced, owner: log) { $0.add($1) }
     center.post(.number, 1)

@@ -67,7 +67,7 @@ extension Registration {
       extras?.senderFilter.map { "from \($0.summary)" }, destination,
       traits.contains(.async) ? "async" : nil, traits.contains(.once) ? "once" : nil,
       extras?.filter == nil ? nil : "filtered",
-    ] + (route?.mailbox == nil ? [] : route?.buffering.summary ?? []) + [
+    ] + (route?.mailbox == nil ? [] : extras?.buffering?.value.summary ?? []) + [
       pause.map { "paused with \($0.callCount(of: self)) waiting" },
       count(lane?.backlog.count, "waiting in its line"),
       count(

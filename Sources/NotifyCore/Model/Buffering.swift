@@ -14,6 +14,12 @@ struct Buffering: Sendable, Equatable {
 
   var waitingCallLimit: Int? { isTimed ? 1 : capacity }
 
+  var withoutKeys: Buffering {
+    var buffering: Buffering = self
+    buffering.keys = nil
+    return buffering
+  }
+
   var summary: [String?] {
     [
       debounce.map { _ in "debounced" }, throttle.map { _ in "throttled" },

@@ -35,4 +35,7 @@ struct StickyTicket: Sendable {
 
   /// Notes that the call is buffered. False if this value or a newer one has been.
   func enterBuffer() -> Bool { order.newestBuffered.raise(to: version) }
+
+  /// Notes that the call will be made, whatever newer ones are. False if a post and a replay have both brought it.
+  func enterUnlessRepeated() -> Bool { startCall() || order.hasPassed(self) }
 }

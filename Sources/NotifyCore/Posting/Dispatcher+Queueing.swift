@@ -62,7 +62,7 @@ extension Dispatcher {
       return makeTask(with: payload, for: registration, in: lane, context, sticky, &post)
     }
     let route: Route? = traits.contains(.hasMailbox) ? registration.route : nil
-    let key: CanonicalKey? = route?.buffering.keys?.key(of: payload)
+    let key: CanonicalKey? = traits.contains(.buffered) ? registration.key(of: payload) : nil
     var tether: Tether?
     if let route, route.hold != nil || registration.extras?.succession != nil {
       tether = Tether(to: registration, route)

@@ -55,10 +55,9 @@ extension Dispatcher {
   }
 
   @inline(never)
-  func leave(
+  private func leave(
     _ payload: some Sendable,
     at turnstile: Turnstile,
-    isPastPause: Bool = false,
     for registration: Registration,
     _ sticky: StickyTicket?,
     _ post: inout Post
@@ -67,10 +66,7 @@ extension Dispatcher {
     let kept: KeptCall = .init(with: payload, for: registration, &post, in: self)
     turnstile.leave(scheduler.work.enter(), sticky: !post.options.isAwaited ? sticky : nil) {
       [self] in
-      kept.resume { payload, post in
-        post.options.isPastPause = isPastPause
-        call(registration, with: payload, sticky, &post)
-      }
+      kept.resume { payload, post in callOrQueue(registration, with: payload, sticky, &post) }
     }
   }
 }

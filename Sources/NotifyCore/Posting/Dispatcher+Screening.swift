@@ -10,23 +10,27 @@ extension Dispatcher {
     _ post: inout Post
   ) -> Bool {
     let whole: Registration = registration.whole
-    guard !post.options.hasStandIn, !post.thread.isOnMainQueue || isBehindStandIn(whole) else {
+    let isPaused: Bool = whole.isPausable && whole.owner?.isPaused == true
+    // Or a post from the main actor would get into a mailbox ahead of an earlier one.
+    let isBehindStandIn: Bool =
+      whole.extras?.standInCount?.count.value ?? 0 > 0
+      && (isPaused || whole.traits.contains(.neverInline))
+    guard !post.options.hasStandIn, !post.thread.isOnMainQueue || isBehindStandIn else {
       return true
     }
     post.submitCall(in: self)
+    let screening: Screening = .init(for: registration)
+    if isPaused, keepPaused(payload, for: whole, nil, screen: screening.run, &post) { return false }
     post.note(.queued, at: registration)
-    let kept: KeptCall = .init(with: payload, for: registration, &post, in: self)
-    func screen() {
-      kept.resume { payload, post in
-        post.options.hasStandIn = true
-        if !registration.hasEnded { accept(payload, for: registration, &post) }
-      }
-    }
+    var contents: Call.Contents = contents(of: payload, for: whole, &post)
+    var extras: Call.Contents.Extras = contents.extras?.value ?? .init()
+    extras.screen = screening.run
+    contents.extras = Box(extras)
     let standIn: Call = .init(
       of: whole,
       in: scheduler.mainLane,
       work: enterWork(behind: nil, for: registration, &post),
-      Call.Contents(payload: (), center: self, extras: Box(.init(screen: screen))),
+      contents,
       context(for: registration, &post),
       nil,
       route: whole.traits.contains(.hasMailbox) ? whole.route : nil
@@ -35,23 +39,49 @@ extension Dispatcher {
     send(standIn, &post)
     return false
   }
+}
 
-  /// Whether a post from the main actor would get into the observer's mailbox ahead of an earlier one.
-  private func isBehindStandIn(_ registration: Registration) -> Bool {
-    registration.traits.contains(.neverInline) && !isMainLaneEmpty
-      && scheduler.mainLane.update(thenResting: false) {
-        $0.first(for: Recipient(registration).standIns, through: .max) != nil
-      }
+/// What a stand-in has yet to do. It has a use of the registration, and doesn't keep the center.
+private final class Screening {
+  private let registration: Registration
+  private let counter: SharedCounter?
+  private let expectation: Mailbox.Expectation?
+
+  init(for registration: Registration) {
+    (self.registration, counter) = (registration, registration.whole.extras?.standInCount)
+    expectation = .init(for: registration.whole)
+    counter?.count.add(1)
+    _ = registration.beginUse()
+  }
+
+  deinit {
+    counter?.count.add(-1)
+    registration.endUse()
+  }
+
+  func run(as standIn: Call, with contents: Call.Contents) {
+    guard let center = contents.center as? Dispatcher else { return }
+    guard !registration.hasEnded else { return standIn.traceSkipping(standIn.registration) }
+    let (context, payload): (CallContext, any Sendable) = (standIn.context, contents.payload)
+    let options: PostOptions = .init(
+      senderKey: context.sender,
+      receipt: .init(standIn.work?.receipt),
+      priority: context.priority,
+      hasStandIn: true
+    )
+    Post.perform(in: center, to: context.key, options, on: .current) { post in
+      center.inherit(context.trace, for: registration, &post)
+      center.accept(payload, for: registration, &post)
+    }
   }
 }
 
 extension Call {
   /// Takes the place of its post's stand-in, in the line and in the flushes.
   func takeOver(from standIn: Call) {
-    (place, firstPlace) = (standIn.place, standIn.place)
-    isHastened = standIn.isHastened
+    (place, firstPlace, isHastened) = (standIn.place, standIn.place, standIn.isHastened)
     guard let own = work, let other = standIn.work else { return }
     work?.count = other.count
-    standIn.work?.count = own.count
+    lane.update(thenResting: false) { _ in standIn.work?.count = own.count }
   }
 }

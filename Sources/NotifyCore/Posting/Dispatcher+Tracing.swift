@@ -53,6 +53,13 @@ extension Dispatcher {
     }
   }
 
+  /// For a post that goes on with what another has left.
+  func inherit(_ trace: PostTrace?, for registration: Registration, _ post: inout Post) {
+    guard let trace else { return }
+    post.options.tracing = .inherited
+    makeContext(for: registration, trace: trace, &post)
+  }
+
   /// The tracers that a replay goes to first.
   func tracers(of key: TopicKey) -> [Registration] {
     registry.hasHadTracer.value

@@ -1,4 +1,4 @@
-/// Keeps what a post has for one registration, with a use of that, until another thread or turn goes on with it.
+/// Keeps what a post has for one registration, with a use of that, until another thread goes on with it.
 final class KeptCall {
   private var contents: Call.Contents
   private let registration: Registration
@@ -7,7 +7,6 @@ final class KeptCall {
   private let sender: SenderKey
   private let center: Dispatcher
   private let trace: PostTrace?
-  private let expectation: Mailbox.Expectation?
 
   init(
     with payload: some Sendable,
@@ -17,7 +16,6 @@ final class KeptCall {
   ) {
     (self.registration, self.center) = (registration, center)
     (key, sender, trace) = (post.key, post.options.senderKey, post.trace)
-    expectation = .init(for: registration.whole)
     contents = center.contents(of: payload, for: registration, &post)
     options = KeptPostOptions(
       PostOptions(
@@ -44,10 +42,7 @@ final class KeptCall {
       // This may be a thread of the center's own, which must not free the main actor's owners.
       let hold: Owner.Hold? = registration.owner?.hold(for: .center)
       Post.perform(in: center, to: key, options, on: .current) { post in
-        if let trace {
-          post.options.tracing = .inherited
-          center.makeContext(for: registration, trace: trace, &post)
-        }
+        center.inherit(trace, for: registration, &post)
         body(contents.payload, &post)
       }
       _fixLifetime(hold)

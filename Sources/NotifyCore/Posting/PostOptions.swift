@@ -36,8 +36,6 @@ struct PostOptions {
   var isFoundationStyle: Bool = false
   /// Whether the current call is this post's stand-in.
   var hasStandIn: Bool = false
-  /// Whether it has come after a pause had ended, and so is not for a later one.
-  var isPastPause: Bool = false
   var isReplay: Bool = false
   var tracing: Tracing = .off
   var reachesWildcards: Bool = true

@@ -99,6 +99,8 @@ struct RegistrationPlan<Payload: Sendable> {
       succession: succession
     )
     if topic.buffering.waitingCallLimit != nil { extras.buffering = Box(topic.buffering) }
+    extras.standInCount =
+      predecessor?.extras?.standInCount ?? (traits.contains(.screened) ? SharedCounter() : nil)
     (extras.gauge, extras.admission) = (gauge, topic.options?.value.admission)
     let registration: Registration = .init(
       options,
@@ -127,6 +129,7 @@ struct RegistrationPlan<Payload: Sendable> {
         Registration(
           options,
           taking: type,
+          isOnMainActor: options.isConfined,
           traits: traits.contains(.screened) ? .screened : .none,
           extras: extras
         )

@@ -12,3 +12,8 @@ final class Cell<Value> {
 
   init(_ value: consuming Value) { self.value = value }
 }
+
+/// A counter that has several owners.
+final class SharedCounter: Sendable {
+  let count: AtomicCounter = .init()
+}

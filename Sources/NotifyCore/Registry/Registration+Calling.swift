@@ -167,6 +167,11 @@ extension Registration {
     event.withPayload(coding: extras?.coding, onMismatch: report, body)
   }
 
+  /// Nil unless it has a `per`, whose function this runs.
+  func key(of payload: some Sendable) -> CanonicalKey? {
+    extras?.buffering?.value.keys?.key(of: payload)
+  }
+
   /// Calls `body` with a protocol observer, unless it is gone.
   @inline(__always)
   func withObserver<Observer>(_ body: (Observer) throws -> Void) rethrows {

@@ -33,8 +33,10 @@ extension Registration {
     var members: [Registration] = []
     /// A member's decoder and filter, or a selector's.
     var admission: GroupMember.Admission?
-    /// What bounds its calls in a pause, even if it has no route.
+    /// Nil unless it bounds its calls, which in a pause it may with no route.
     var buffering: Box<Buffering>?
+    /// How many stand-ins wait, for it and for those that it has replaced.
+    var standInCount: SharedCounter?
     /// For a listener with a buffer of its own, such as a stream.
     var gauge: BufferGauge?
     var observer: UnretainedExistential?

@@ -41,6 +41,10 @@ extension Registration {
       // A debounced call is most often a save, and the old handler's is for the old document.
       guard !traits.contains(.debounced) else { return !latest.hasEnded }
       guard !latest.hasEnded else { break }
+      // A paused call doesn't keep its sender, whose address the successor's may have taken.
+      if let sender, let other = latest.sender, other !== sender, sender.hold(for: .center) == nil {
+        break
+      }
       if let answer = latest.whileInUse({ latest.hears(payload, origin) }) { return answer }
     }
     return false

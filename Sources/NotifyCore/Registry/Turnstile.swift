@@ -20,8 +20,6 @@ final class Turnstile: Sendable {
 
   var isHeldElsewhere: Bool { count.value > 0 && holder.value != ThreadContext.current.id }
 
-  var isIdle: Bool { count.value == 0 }
-
   /// The work of the deliveries that have been left, and have not finished.
   var leftWork: [WorkCount] { left.withLock { $0.elements.map(\.work) } }
 
@@ -36,15 +34,12 @@ final class Turnstile: Sendable {
 
   /// Puts `perform` ahead of other threads' later deliveries. It calls nothing, so a lock may be held. Call
   /// the result on the same thread, with none. `perform` is told whether it was left to another thread.
-  ///
-  /// Without `nests`, it also stays behind the delivery that this thread may be making.
   func reserve(
     in tracker: WorkTracker,
-    nests: Bool = true,
     for perform: @escaping (_ isLeft: Bool) -> Void
   ) -> () -> Void {
     let thread: ThreadContext = .current
-    guard let isNested = enter(on: thread), nests || !isNested else {
+    guard let isNested = enter(on: thread) else {
       if add(tracker.enter(), sticky: nil, { perform(true) }) { catchUpInPool() }
       return {}
     }

@@ -11,11 +11,13 @@ extension Call {
       var key: CanonicalKey?
       /// A second reference to a confined payload, which outlasts the call's own.
       var payloadHold: MainActorHold?
-      /// For a paused call: where it goes on, unless that is the posting thread, and its event's sender.
+      /// For a paused call: where it goes on, and its event's sender.
       var onward: (lane: Lane, route: Route?, expectation: Mailbox.Expectation?)?
       var partedSender: Box<NotifyEvent.PartedSender>?
+      /// That of a sticky handler for the posting thread, whose call has had to wait.
+      var turnstile: Turnstile?
       /// What a stand-in does in place of a handler.
-      var screen: (() -> Void)?
+      var screen: ((Call, Contents) -> Void)?
     }
 
     /// Of exactly the registration's payload type. Not optional, which would be slower to destroy.

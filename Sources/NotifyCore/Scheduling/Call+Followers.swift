@@ -44,40 +44,35 @@ extension Call {
 }
 
 extension Line {
-  /// A registration's calls in line that have passed through no mailbox, each apart from any followers or leader.
-  /// Ask during a use.
-  mutating func separateCalls(of target: Registration) -> [Call] {
-    let handler: Recipient = .init(target)
-    return waitingCalls.compactMap { call in
-      guard call.state == .inLine, call.mailbox == nil, call.run == nil else { return nil }
-      guard let followers = call.followers else { return Recipient(call) == handler ? call : nil }
-      guard call.registration === target || !followers.allSatisfy({ $0 !== target }) else {
-        return nil
-      }
-      return split(target, from: call)
+  /// Takes apart each call in line that serves both these registrations and others.
+  mutating func separateCalls(of isOwn: (Registration) -> Bool) {
+    for call in waitingCalls where call.state == .inLine && call.countsWaitingFollowers {
+      let isLeaderOwn: Bool = isOwn(call.registration)
+      guard call.followers?.allSatisfy({ isOwn($0) == isLeaderOwn }) == false else { continue }
+      let all: [Registration] = Array(
+        sequence(first: call.registration) { _ in call.takeFollower() }
+      )
+      replace(call, withCallsOf: [all.filter(isOwn), all.filter { !isOwn($0) }])
     }
   }
 
-  private mutating func split(_ target: Registration, from call: Call) -> Call {
-    let others: [Registration] = sequence(first: call.registration) { _ in call.takeFollower() }
-      .filter { $0 !== target }
+  private mutating func replace(_ call: Call, withCallsOf groups: [[Registration]]) {
     let contents: Call.Contents = call.takeContents()
-    let own: Call = call.copy(for: target, in: call.lane, contents, nil)
-    let rest: Call? = others.first.map { call.copy(for: $0, in: call.lane, contents, nil) }
-    for follower in others.dropFirst() { _ = rest?.add(follower) }
-    own.work = call.work.take()
-    if let rest, let work = own.work, work.count.enter() {
-      rest.work = WorkEntry(
-        count: work.count,
-        receipt: work.receipt?.enter(nil) == true ? work.receipt : nil
-      )
-    }
-    _ = call.lane.backlog.add()
+    var work: WorkEntry? = call.work.take()
+    // Each registration counts already, and withdrawing takes one off.
+    call.lane.backlog.addUnreported()
     withdraw(call)
-    for part in [own, rest].compactMap({ $0 }) {
-      (part.place, part.firstPlace, part.hasBlock) = (call.place, call.place, call.hasBlock)
+    for (index, group) in groups.enumerated() {
+      let part: Call = call.copy(for: group[0], in: call.lane, contents, nil)
+      for follower in group.dropFirst() { _ = part.add(follower) }
+      if index > 0 {
+        // The first part is still in line, and so keeps both counts open.
+        _ = work?.count.enter()
+        if work?.receipt?.enter(nil) == false { work?.receipt = nil }
+      }
+      (part.work, part.place, part.firstPlace) = (work, call.place, call.place)
+      (part.hasBlock, part.isHastened) = (call.hasBlock, call.isHastened)
       add(part)
     }
-    return own
   }
 }

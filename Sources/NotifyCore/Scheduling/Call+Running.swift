@@ -76,21 +76,21 @@ extension Call {
     let thread: ThreadContext = .current
     let couldNest: Bool = thread.counters.nesting == .free
     func perform() {
-      guard wants(target, contents) else { return }
-      record(target.call(boxed: contents.payload, sticky), of: target, contents)
-      deliverPutOffPosts()
-    }
-    // It counts as outermost, so that a cycle in it doesn't cost the post that ran it its own posts.
-    @inline(__always)
-    func deliverPutOffPosts() {
+      if isStandIn {
+        contents.extras?.value.screen?(self, contents)
+      } else if wants(target, contents) {
+        record(target.call(boxed: contents.payload, sticky), of: target, contents)
+      }
+      // It counts as outermost, so that a cycle in it doesn't cost the post that ran it its own posts.
       if couldNest, thread.counters.nesting != .free { thread.deliverPutOffPosts() }
     }
     func bindAndPerform() {
       guard contents.extras != nil else { return perform() }
-      if let screen = contents.extras?.value.screen {
-        screen()
-        return deliverPutOffPosts()
+      let turnstile: Turnstile? = contents.extras?.value.turnstile
+      guard let wasHeld = turnstile.map({ $0.enter(on: thread) }) ?? true else {
+        return leave(contents, at: turnstile)
       }
+      defer { if !wasHeld { turnstile?.exit(on: thread) } }
       let locals: ArraySlice<any TaskLocalValue> = contents.taskLocals
       if isInCallersCode { locals.bindInCallersCode(perform) } else { locals.bind(perform) }
     }
@@ -99,6 +99,22 @@ extension Call {
     #else
       bindAndPerform()
     #endif
+  }
+
+  /// Leaves the call to the thread that is still in its sticky handler.
+  private func leave(_ contents: Contents, at turnstile: Turnstile?) {
+    guard let count = work?.count, count.enter() else { return }
+    let rest: Call = copy(for: registration, in: lane, contents, sticky)
+    // The turnstile has the count, as it has for its other calls, and this has what else waits.
+    lane.update(thenResting: false) { _ in
+      rest.tether = tether.take()
+      rest.inheritedWork = exchange(&inheritedWork, with: [])
+      if work?.receipt != nil { rest.work = work.take() }
+    }
+    turnstile?.leave(count, sticky: nil) {
+      rest.runHere(isInCallersCode: true)
+      rest.conclude()
+    }
   }
 
   @inline(never)

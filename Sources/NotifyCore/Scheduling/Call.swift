@@ -53,8 +53,6 @@ final class Call: Link, @unchecked Sendable {
   var hasEnteredBuffer: Bool = false
   /// Whether it is among those that wait in its mailbox, for no time.
   var isInMailbox: Bool = false
-  /// Whether its mailbox has held it back for a time.
-  private(set) var wasTimed: Bool = false
   /// Nil unless it is debounced.
   var timing: Timing?
   var tether: Tether?
@@ -141,7 +139,6 @@ final class Call: Link, @unchecked Sendable {
     case (.new, _), (.timed, .held), (.timed, .dropped), (.held, .inLine), (.held, .dropped),
       (.inLine, .started), (.inLine, .dropped), (.inLine, .withdrawn):
       state = new
-      if new == .timed { wasTimed = true }
     default: assertionFailure("A call went from \(state) to \(new).")
     }
   }

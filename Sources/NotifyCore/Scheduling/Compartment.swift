@@ -23,6 +23,8 @@ final class Compartment {
   /// When a throttle lets its next call go.
   var endOfInterval: UInt64 = 0
   var booking: Booking?
+  /// That of its newest sticky value, if it keeps their order itself.
+  var stickyVersion: Int64 = 0
 
   init(for key: CanonicalKey?) { (self.key, isKeyed) = (key, key != nil) }
 

@@ -59,8 +59,9 @@ extension Lane {
 }
 
 extension Call {
-  /// A timed call is behind no other handler's, since a flush is what brings it into the line.
+  /// A debounced or throttled call is behind no other handler's, since a flush may be what brings it into the line.
   func isBehind(_ running: Call) -> Bool {
-    Recipient(self) == Recipient(running) || (place > running.place && !wasTimed)
+    Recipient(self) == Recipient(running)
+      || (place > running.place && route?.buffering.isTimed != true)
   }
 }

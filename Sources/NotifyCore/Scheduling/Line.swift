@@ -158,6 +158,9 @@ struct Line {
     index = nil
   }
 
+  /// Has a main-actor post that is under way regard the calls so far, as it does its own.
+  mutating func widenHorizons() { lastPlaceFromMainActor = lastPlace }
+
   /// A post disregards what other threads have queued since it began, but not what the main actor has.
   func widen(_ horizon: UInt64) -> UInt64 { max(horizon, lastPlaceFromMainActor) }
 

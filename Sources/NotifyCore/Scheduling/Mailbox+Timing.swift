@@ -38,6 +38,14 @@ extension Mailbox {
     makeDue(call, from: compartment, in: &line)
   }
 
+  /// For a call that was sent ahead before it came here. It replaces none, and none replaces it.
+  func hasten(_ call: Call, in compartment: Compartment, _ line: inout Line) {
+    releaseTimedCall(of: compartment, in: &line)
+    compartment.settle()
+    makeDue(call, from: compartment, in: &line)
+    compartment.settle()
+  }
+
   func beginInterval(after call: Call, in compartment: Compartment) {
     guard let interval = call.route?.buffering.throttle else { return }
     compartment.endOfInterval = call.lane.timers.now + interval.nanoseconds

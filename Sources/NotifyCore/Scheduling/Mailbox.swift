@@ -64,13 +64,13 @@ final class Mailbox: @unchecked Sendable {
     endTenancyIfOver(in: &line)
     guard !call.registration.isReplaced else { return append(call, in: &line) }
     if tenant != nil, tenant !== call.registration { endTenancy(in: &line) }
-    guard !call.isHastened, let buffering = call.route?.buffering, buffering.waitingCallLimit != nil
+    guard let buffering = call.route?.buffering, buffering.waitingCallLimit != nil
     else {
       return append(call, in: &line)
     }
     let compartment: Compartment = compartment(for: call)
     // An older sticky value that lost a race must not push out a newer one.
-    guard call.enterBuffer(isReordered: buffering.isTimed && compartment.isKeyed) else {
+    guard call.enter(compartment) else {
       // With none to stand in for it, it is skipped at its turn, when the newer one has finished.
       if let heir = compartment.timed ?? compartment.newest.last {
         line.drop(call, for: heir)
@@ -80,7 +80,9 @@ final class Mailbox: @unchecked Sendable {
       return review(compartment, in: &line)
     }
     call.compartment = compartment
-    if buffering.isTimed {
+    if call.isHastened {
+      hasten(call, in: compartment, &line)
+    } else if buffering.isTimed {
       time(call, in: compartment, &line)
     } else {
       release(call, from: compartment, in: &line)
@@ -219,16 +221,19 @@ final class Mailbox: @unchecked Sendable {
 extension Call: Queueable {
   var isQueued: Bool { isInMailbox }
 
-  /// False if a newer sticky value has come before it. If calls are reordered, this alone decides, so that
-  /// one key's newer value doesn't have another's skipped.
-  fileprivate func enterBuffer(isReordered: Bool) -> Bool {
-    guard let ticket = sticky else { return true }
-    guard hasEnteredBuffer || ticket.enterBuffer() else { return false }
-    hasEnteredBuffer = true
-    if isReordered {
-      _ = ticket.startCall()
-      sticky = nil
+  /// False if a newer sticky value has come before it. Timed keys go on in an order of their own, so each keeps
+  /// its sticky order alone, here.
+  fileprivate func enter(_ compartment: Compartment) -> Bool {
+    guard let ticket = sticky, !hasEnteredBuffer else { return true }
+    let isTimed: Bool = (contents.extras?.value.onward?.route ?? route)?.buffering.isTimed == true
+    guard isTimed, compartment.isKeyed else {
+      hasEnteredBuffer = ticket.enterBuffer()
+      return hasEnteredBuffer
     }
+    guard context.stickyVersion > compartment.stickyVersion, ticket.enterUnlessRepeated() else {
+      return false
+    }
+    (compartment.stickyVersion, sticky) = (context.stickyVersion, nil)
     return true
   }
 }

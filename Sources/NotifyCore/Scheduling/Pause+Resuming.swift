@@ -4,49 +4,72 @@
 extension Pause {
   /// `actor` is the caller's.
   func resume(_ owner: Owner, on actor: (any Actor)?) {
-    release(of: owner, on: actor, isHastening: false) {
+    sendOnCalls(of: owner, on: actor, hastening: nil) {
       $0.waitingCalls.sorted { $0.place < $1.place }
     }
   }
 
-  /// Lets one observation's calls go on, ahead of all others. Ask during a use.
-  func hastenCalls(of registration: Registration, on actor: (any Actor)?) {
-    guard let owner = registration.owner else { return }
-    release(of: owner, on: actor, isHastening: true) {
-      mailbox(of: registration)?.settleCalls(of: registration, in: &$0) ?? []
-    }
-  }
-
-  private func release(
+  /// It ends the pause, unless it is for one observation's flush.
+  func sendOnCalls(
     of owner: Owner,
     on actor: (any Actor)?,
-    isHastening: Bool,
+    hastening target: Registration?,
     _ pick: (inout Line) -> [Call]
   ) {
     guard let center else { return }
-    let round: Round = .init(for: self, isHastening: isHastening)
-    var changes: [(Lane, Lane.Change)] = []
-    var takeTurn: (() -> Void)?
-    lane.update { line in
-      for call in pick(&line) {
-        round.calls.append(sendOn(call, in: center, isHastened: isHastening))
-        line.withdraw(call)
-      }
-      _ = line.first()
-      changes = round.enterLanes()
-      if round.calls.contains(where: { $0.lane === lane }) {
-        takeTurn = turnstile.reserve(in: scheduler.work, nests: false) { round.run(visiting: !$0) }
-      }
-      if !isHastening { owner.isPaused = false }
+    func isOwn(_ registration: Registration) -> Bool {
+      target.map { $0 === registration } ?? (registration.owner === owner)
     }
-    for call in changes.flatMap({ $0.complete($1) }) { call.conclude() }
-    round.openVisits(on: actor)
-    takeTurn?()
-    round.finishVisits()
-    endDiversionIfOver(for: owner)
+    var (calls, stops): ([Call], [(visit: Visit, change: Lane.Change)]) = ([], [])
+    lane.update { line in
+      for paused in pick(&line) {
+        calls.append(sendOn(paused, in: center, isHastened: target != nil))
+        line.withdraw(paused)
+      }
+      // So that the line lets go of them.
+      _ = line.first()
+      stops = Dictionary(grouping: calls) { ObjectIdentifier($0.lane) }.values.compactMap(
+        Self.enterLane
+      )
+      if target == nil { owner.isPaused = false }
+    }
+    for call in stops.flatMap({ $0.visit.lane.complete($0.change) }) { call.conclude() }
+    var open: [ObjectIdentifier: Visit] = [:]
+    for (visit, _) in stops where visit.canRunCalls(on: actor, of: isOwn) {
+      open[ObjectIdentifier(visit.lane)] = visit
+      if target == nil, visit.lane.takesFollowers {
+        visit.lane.change { $0.separateCalls(of: isOwn) }
+      }
+    }
+    for call in calls {
+      let visit: Visit? = open[ObjectIdentifier(call.lane)]
+      if target == nil { visit?.runCalls(ofOwnerOf: call) } else { visit?.run([call]) }
+    }
+    for (visit, _) in stops { visit.end() }
+    isCatchingUpElsewhere(for: owner)
   }
 
-  /// The call that goes on for a paused one. One for the posting thread stays of this lane, and is in no line.
+  /// They are all of one lane.
+  private static func enterLane(_ calls: [Call]) -> (visit: Visit, change: Lane.Change)? {
+    guard let lane = calls.first?.lane else { return nil }
+    var visit: Visit?
+    let change: Lane.Change = lane.beginChange { line in
+      for call in calls {
+        lane.backlog.addUnreported()
+        if call.needsMainQueue { lane.asyncCount.add(1) }
+        line.add(call, through: call.mailbox)
+      }
+      line.widenHorizons()
+      visit = Visit(
+        to: lane,
+        &line,
+        runsAnywhere: calls.allSatisfy { $0.route?.runsAnywhere == true }
+      )
+    }
+    return visit.map { ($0, change) }
+  }
+
+  /// The call that goes on for a paused one.
   private func sendOn(_ paused: Call, in center: any Reporter, isHastened: Bool) -> Call {
     var contents: Call.Contents = paused.takeContents()
     var extras: Call.Contents.Extras = contents.extras?.value ?? .init()
@@ -58,13 +81,15 @@ extension Pause {
     let registration: Registration = paused.registration
     if registration.traits.contains(.fromSender) { extras.sender = paused.mailbox }
     (contents.center, contents.extras) = (center, Box(extras))
-    let route: Route? = registration.traits.contains(.hasMailbox) ? extras.onward?.route : nil
-    let turnTaker: ObjectIdentifier? = registration.traits.contains(.async) ? route?.mailboxID : nil
+    let (route, isStandIn): (Route?, Bool) = (extras.onward?.route, extras.screen != nil)
+    let takesTurns: Bool = registration.traits.contains(.async) && !isStandIn
     let call: Call = .init(
       of: registration,
-      in: extras.onward?.lane ?? lane,
-      work: extras.onward.map { _ in WorkEntry(count: scheduler.work.enter(), turnTaker: turnTaker)
-      },
+      in: extras.onward?.lane ?? scheduler.mainLane,
+      work: WorkEntry(
+        count: scheduler.work.enter(),
+        turnTaker: takesTurns ? route?.mailboxID : nil
+      ),
       contents,
       paused.context,
       paused.sticky,
@@ -73,82 +98,7 @@ extension Pause {
     (call.tether, call.hasEnteredBuffer, call.isHastened) = (
       paused.tether.take(), paused.hasEnteredBuffer, isHastened
     )
+    call.isStandIn = isStandIn
     return call
-  }
-}
-
-/// The calls that one `resume` or `token.flush()` has sent on.
-///
-/// Unchecked: another thread may be left to make those for the posting thread, and reads only the calls.
-private final class Round: @unchecked Sendable {
-  var calls: [Call] = []
-  private let pausedLane: Lane
-  private let work: WorkTracker
-  private let isHastening: Bool
-  private var visits: [Visit] = []
-  /// Those where the caller can run calls, by lane.
-  private var openVisits: [ObjectIdentifier: Visit] = [:]
-
-  init(for pause: Pause, isHastening: Bool) {
-    (pausedLane, work, self.isHastening) = (pause.lane, pause.scheduler.work, isHastening)
-  }
-
-  func enterLanes() -> [(Lane, Lane.Change)] {
-    Dictionary(grouping: calls.filter { $0.lane !== pausedLane }) { ObjectIdentifier($0.lane) }
-      .values.map { calls in
-        let lane: Lane = calls[0].lane
-        let change: Lane.Change = lane.beginChange { line in
-          for call in calls {
-            _ = lane.backlog.add()
-            if call.needsMainQueue { lane.asyncCount.add(1) }
-            line.add(call, through: call.mailbox)
-          }
-          visits.append(
-            Visit(
-              to: lane,
-              &line,
-              runsAnywhere: calls.allSatisfy { $0.route?.runsAnywhere == true }
-            )
-          )
-        }
-        return (lane, change)
-      }
-  }
-
-  func openVisits(on actor: (any Actor)?) {
-    for visit in visits where visit.canRunCalls(on: actor) {
-      openVisits[ObjectIdentifier(visit.lane)] = visit
-    }
-  }
-
-  /// Makes the calls for the posting thread, and with `visiting` the others between them.
-  func run(visiting: Bool) {
-    for call in calls {
-      if call.lane === pausedLane { runInPlace(call) } else if visiting { runInLane(call) }
-    }
-  }
-
-  /// Makes the calls in lanes that are left.
-  func finishVisits() {
-    for call in calls where call.lane !== pausedLane { runInLane(call) }
-    for visit in visits { visit.end() }
-  }
-
-  private func runInLane(_ call: Call) {
-    guard let visit = openVisits[ObjectIdentifier(call.lane)] else { return }
-    if isHastening { visit.run([call]) } else { visit.runCalls(ofOwnerOf: call) }
-  }
-
-  private func runInPlace(_ call: Call) {
-    func run() {
-      call.runHere(isInCallersCode: true)
-      call.conclude()
-    }
-    let registration: Registration = call.registration
-    // A sticky observer may still be in a call from before the pause.
-    guard let turnstile = registration.whileInUse({ registration.extras?.turnstile }) ?? nil else {
-      return run()
-    }
-    if !turnstile.hold(on: .current, run) { turnstile.leave(work.enter(), sticky: nil, run) }
   }
 }

@@ -1,27 +1,35 @@
 // A paused owner's calls wait in a lane of their own that never runs, so their mailboxes there bound them as they
 // would behind a busy actor. They have no work for a wait to cover, and keep neither sender nor center.
 //
-// Its lane's lock guards all of a pause. It is taken after the registry's, and before that of any other lane.
+// Handlers on the posting thread have no lane to go on in, so a pause has a second one for them, in the pool. Other
+// threads' posts queue there too until it is empty, or they would overtake.
+//
+// The first lane's lock guards all of a pause. It is taken after the registry's, and before that of any other lane.
+
+import Dispatch
 
 /// The calls that wait for one owner to be resumed. It lasts as long as the owner's record.
 ///
-/// Unchecked: `mailboxes` is guarded by its lane's lock, and `center` is set once.
+/// Unchecked: the sidings are guarded by the lock, and `center` is set once.
 final class Pause: PausedCalls, @unchecked Sendable {
-  /// Its calls keep it, and so does each that has gone on, if it has a sender to outlast.
-  private struct Listing {
-    weak var mailbox: Mailbox?
+  enum Intake {
+    case taken(isNewBacklog: Bool)
+    /// The call goes its usual way.
+    case refused
   }
 
   let lane: Lane
   let scheduler: Scheduler
-  /// Held while the calls for the posting thread are made, so that other threads' posts stay behind them.
-  let turnstile: Turnstile = .init()
   private(set) weak var center: (any Reporter)?
-  /// By observation.
-  private var mailboxes: [ObjectIdentifier: Listing] = [:]
+  private let catchUpLane: Lane
+  private var (paused, catchingUp): (Siding, Siding)
 
   init(in scheduler: Scheduler, of center: any Reporter) {
-    (self.scheduler, self.center, lane) = (scheduler, center, Lane(on: .tasks, scheduler.timers))
+    (self.scheduler, self.center) = (scheduler, center)
+    (lane, catchUpLane) = (
+      Lane(on: .tasks, scheduler.timers), Lane(on: .dispatch(.global()), scheduler.timers)
+    )
+    (paused, catchingUp) = (Siding(in: lane), Siding(in: catchUpLane))
     lane.update { _ = $0.beginDraining(through: nil) }
   }
 
@@ -32,31 +40,22 @@ final class Pause: PausedCalls, @unchecked Sendable {
     }
   }
 
-  /// Lets posts go straight to an owner that is not paused, once none is left to stay behind.
-  func endDiversionIfOver(for owner: Owner) {
-    guard turnstile.isIdle else { return }
-    lane.update { _ in if !owner.isPaused, turnstile.isIdle { owner.isDiverted = false } }
-  }
-
-  /// Keeps a call. Returns nil, and does nothing, if the owner is no longer paused, and otherwise whether this has
-  /// made a backlog. The caller has a use of the registration.
+  /// Keeps a call, unless the owner is no longer paused. Ask during a use.
   func add(
     _ contents: Call.Contents,
     for registration: Registration,
     _ context: CallContext,
     _ sticky: StickyTicket?
-  ) -> Bool? {
-    let succession: Succession? = registration.extras?.succession
-    let bound: Buffering = .init(capacity: registration.extras?.buffering?.value.waitingCallLimit)
-    var isNewBacklog: Bool?
+  ) -> Intake {
+    var intake: Intake = .refused
+    let isStandIn: Bool = contents.extras?.value.screen != nil
     let dropped: [Call] = lane.change { line in
       guard registration.owner?.isPaused == true else { return }
-      isNewBacklog = false
-      guard !registration.hasEnded, succession?.latest.load()?.hasEnded != true,
-        !registration.claimsWhenQueued || registration.claim()
+      intake = .taken(isNewBacklog: false)
+      guard registration.extras?.succession?.latest.load()?.hasEnded != true,
+        isStandIn || !registration.claimsWhenQueued || registration.claim()
       else { return }
-      let mailbox: Mailbox = mailbox(of: registration) ?? makeMailbox(for: registration)
-      let route: Route = .init(to: lane, isOwnLane: false, through: mailbox, bound, hold: nil)
+      let route: Route = paused.route(for: registration, isBounded: !isStandIn)
       let call: Call = .init(
         of: registration,
         in: lane,
@@ -66,55 +65,142 @@ final class Pause: PausedCalls, @unchecked Sendable {
         sticky,
         route: route
       )
-      if succession != nil { call.tether = Tether(to: registration, route) }
-      isNewBacklog = lane.backlog.add()
-      line.add(call, through: mailbox)
+      intake = .taken(isNewBacklog: line.addDiverted(call))
+      // It has ended, and nothing here would come to skip it.
+      if call.state == .inLine, !call.isInMailbox { line.drop(call) }
+      if registration.hasEnded { dropEndedCalls(of: registration, in: &line) }
     }
     for call in dropped { call.conclude() }
-    return isNewBacklog
+    return intake
+  }
+
+  /// Ask during a use.
+  func routeForCatchingUp(of registration: Registration) -> Route {
+    lane.update { _ in catchingUp.route(for: registration, isBounded: true) }
+  }
+
+  /// Whether another thread is making, or has yet to make, resumed calls for the posting thread. If none is left,
+  /// and the owner is not paused, this lets later posts go straight to it.
+  @discardableResult
+  func isCatchingUpElsewhere(for owner: Owner) -> Bool {
+    !catchUpLane.isDrainedByCaller
+      && lane.update { _ in
+        let isBusy: Bool = catchUpLane.update(thenResting: false) { $0.isBusy }
+        if !isBusy, !owner.isPaused { owner.isDiverted = false }
+        return isBusy
+      }
+  }
+
+  /// Queues a call behind those, unless they are over. Ask during a use.
+  func addWhileCatchingUp(_ call: Call) -> Intake {
+    var intake: Intake = .refused
+    var isQueued: Bool = false
+    let dropped: [Call] = catchUpLane.change { line in
+      guard line.isBusy else { return }
+      isQueued = !call.registration.claimsWhenQueued || call.registration.claim()
+      intake = .taken(isNewBacklog: isQueued && line.addDiverted(call))
+    }
+    for call in dropped { call.conclude() }
+    if !isQueued { call.finish() }
+    return intake
   }
 
   /// How many calls of this observation wait. Ask during a use.
   func callCount(of registration: Registration) -> Int {
-    lane.update { _ in mailbox(of: registration)?.calls.count ?? 0 }
+    lane.update { _ in paused.mailbox(of: registration)?.calls.count ?? 0 }
   }
 
   func hasCalls(of registration: Registration) -> Bool {
-    lane.update { _ in mailbox(of: registration) != nil }
+    lane.update { _ in paused.mailbox(of: registration) != nil }
   }
 
   func dropCalls(of registration: Registration) {
-    let dropped: [Call] = lane.change { line in
-      let mailbox: Mailbox? = mailbox(of: registration)
-      if !registration.isReplaced { mailboxes.removeAndShrink(registration.observationID) }
-      for call in mailbox?.calls ?? [] where !registration.isReplaced || call.registration.hasEnded
-      {
-        call.registration.markEnded()
-        line.drop(call)
-        mailbox?.noteStart(of: call, in: &line)
+    for call in lane.change({ dropEndedCalls(of: registration, in: &$0) }) { call.conclude() }
+  }
+
+  /// Sends one observation's calls ahead of all others, those that are paused too. Ask during a use.
+  func hastenCalls(of registration: Registration, on actor: (any Actor)?) {
+    guard let owner = registration.owner else { return }
+    let resumed: Route? = lane.update { _ in
+      catchingUp.mailbox(of: registration).map { _ in
+        catchingUp.route(for: registration, isBounded: true)
       }
-      _ = line.first()
     }
-    for call in dropped { call.conclude() }
+    resumed?.hastenCalls(of: registration, on: actor)
+    sendOnCalls(of: owner, on: actor, hastening: registration) {
+      paused.mailbox(of: registration)?.settleCalls(of: registration, in: &$0) ?? []
+    }
   }
 
-  /// Under the lock, and during a use.
+  private func dropEndedCalls(of registration: Registration, in line: inout Line) {
+    let mailbox: Mailbox? = paused.mailbox(of: registration)
+    if !registration.isReplaced {
+      paused.forget(registration)
+      catchingUp.forget(registration)
+    }
+    for call in mailbox?.calls ?? [] where !registration.isReplaced || call.registration.hasEnded {
+      call.registration.markEnded()
+      line.drop(call)
+      mailbox?.noteStart(of: call, in: &line)
+    }
+    // So that the line lets go of them.
+    _ = line.first()
+  }
+}
+
+/// The mailboxes of one of a pause's lanes, by observation. Ask it during a use.
+private struct Siding {
+  /// Its calls keep it, and so does each that has gone on, if it has a sender to outlast.
+  private struct Listing {
+    weak var mailbox: Mailbox?
+  }
+
+  private let lane: Lane
+  private var listings: [ObjectIdentifier: Listing] = [:]
+
+  init(in lane: Lane) { self.lane = lane }
+
   func mailbox(of registration: Registration) -> Mailbox? {
-    mailboxes[registration.observationID]?.mailbox
+    listings[id(of: registration)]?.mailbox
   }
 
-  private func makeMailbox(for registration: Registration) -> Mailbox {
-    let mailbox: Mailbox = .init(isAsync: false)
-    mailboxes[registration.observationID] = Listing(mailbox: mailbox)
-    return mailbox
+  mutating func route(for registration: Registration, isBounded: Bool) -> Route {
+    let mailbox: Mailbox = mailbox(of: registration) ?? Mailbox(isAsync: false)
+    if !registration.hasEnded { listings[id(of: registration)] = Listing(mailbox: mailbox) }
+    let limit: Int? = isBounded ? registration.extras?.buffering?.value.waitingCallLimit : nil
+    return Route(
+      to: lane,
+      isOwnLane: false,
+      runsAnywhere: true,
+      through: mailbox,
+      Buffering(capacity: limit),
+      hold: nil
+    )
+  }
+
+  mutating func forget(_ registration: Registration) {
+    listings.removeAndShrink(id(of: registration))
+  }
+
+  /// The same for those that replace each other.
+  private func id(of registration: Registration) -> ObjectIdentifier {
+    ObjectIdentifier(registration.extras?.succession ?? registration)
+  }
+}
+
+extension Line {
+  fileprivate var isBusy: Bool { mutating get { isDraining || first() != nil } }
+
+  /// Returns whether that made a backlog. Ask during a use.
+  fileprivate mutating func addDiverted(_ call: Call) -> Bool {
+    if call.registration.extras?.succession != nil, let route = call.route {
+      call.tether = Tether(to: call.registration, route)
+    }
+    defer { add(call, through: call.mailbox) }
+    return call.lane.backlog.add()
   }
 }
 
 extension Owner {
   var pause: Pause? { pausedCalls as? Pause }
-}
-
-extension Registration {
-  /// The same for those that replace each other. Ask during a use.
-  fileprivate var observationID: ObjectIdentifier { ObjectIdentifier(extras?.succession ?? self) }
 }

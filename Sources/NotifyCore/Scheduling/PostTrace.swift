@@ -76,7 +76,7 @@ extension PostTrace.Outcome {
 
   /// For a call that was not made.
   init(skipping observer: Registration) {
-    guard !observer.isKnownOrphaned() else {
+    guard observer.owner.map({ $0.hold(for: .center) != nil }) != false else {
       self = .ownerIsGone
       return
     }

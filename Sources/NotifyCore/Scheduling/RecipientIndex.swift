@@ -4,8 +4,6 @@ enum Recipient: Hashable {
   /// The handlers that one source file added with no owner.
   case file(String)
   case handler(ObjectIdentifier)
-  /// Those of a handler's calls that are stand-ins.
-  case standIns(of: ObjectIdentifier)
 
   init(ownerOf registration: Registration) {
     self =
@@ -19,8 +17,6 @@ enum Recipient: Hashable {
   }
 
   init(_ call: Call) { self = .handler(ObjectIdentifier(call.route?.mailbox ?? call.registration)) }
-
-  var standIns: Recipient { if case .handler(let id) = self { .standIns(of: id) } else { self } }
 }
 
 /// The main lane's line, filed by recipient.
@@ -30,7 +26,7 @@ struct RecipientIndex {
   init(_ line: [Call]) { for call in line { add(call) } }
 
   mutating func add(_ call: Call) {
-    for recipient in Self.recipients(of: call) {
+    for recipient in [Recipient(ownerOf: call.registration), Recipient(call)] {
       calls[recipient, default: LazyHeap { $0.state == .inLine && !$0.registration.hasEnded }]
         .insert(call, at: call.place)
     }
@@ -38,7 +34,8 @@ struct RecipientIndex {
 
   /// Notes that `call` has left the line.
   mutating func prune(around call: Call) {
-    for recipient in Self.recipients(of: call) { _ = first(for: recipient, through: 0) }
+    _ = first(for: Recipient(ownerOf: call.registration), through: 0)
+    _ = first(for: Recipient(call), through: 0)
   }
 
   mutating func first(for recipient: Recipient, through horizon: UInt64) -> Call? {
@@ -47,12 +44,5 @@ struct RecipientIndex {
       return nil
     }
     return first.key <= horizon ? first.element : nil
-  }
-
-  private static func recipients(of call: Call) -> [Recipient] {
-    let (owner, handler): (Recipient, Recipient) = (
-      Recipient(ownerOf: call.registration), Recipient(call)
-    )
-    return call.isStandIn ? [owner, handler, handler.standIns] : [owner, handler]
   }
 }

@@ -2,6 +2,7 @@
 final class Route: RegistrationRoute {
   let lane: Lane
   let mailbox: Mailbox?
+  /// With no keys: a route may be freed under its lane's lock, and they are the user's closure.
   let buffering: Buffering
   /// Nil unless it is debounced, and has an owner.
   let hold: DebounceHold?
@@ -23,7 +24,7 @@ final class Route: RegistrationRoute {
   ) {
     (self.lane, self.isOwnLane, self.mailbox) = (lane, isOwnLane, mailbox)
     self.runsAnywhere = runsAnywhere
-    (self.buffering, self.hold, self.earlier) = (buffering, hold, earlier)
+    (self.buffering, self.hold, self.earlier) = (buffering.withoutKeys, hold, earlier)
   }
 
   /// `new`, for a registration that replaces one with the route `old`. It takes over that one's mailbox where
@@ -152,6 +153,9 @@ struct Backlog: ~Copyable {
   func add(_ count: Int = 1) -> Bool {
     waiting.add(Int64(count)) >= backlogThreshold && isReported.set(true)
   }
+
+  /// Leaves the report to the next post.
+  func addUnreported() { waiting.add(1) }
 
   func remove() {
     if waiting.add(-1) == 0 { isReported.set(false) }

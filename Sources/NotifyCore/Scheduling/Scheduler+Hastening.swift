@@ -3,39 +3,44 @@
 extension Scheduler {
   /// `actor` is the caller's. Ask during a use.
   func hastenCalls(of registration: Registration, on actor: (any Actor)?) {
-    let route: Route? = registration.route
-    // These come first, since a stand-in may yet put a call into the mailbox.
-    if registration.traits.contains(.screened)
-      || (route?.mailbox == nil && registration.mayBeQueued)
-    {
-      (route?.lane ?? mainLane).hasten(on: actor, runsAnywhere: false) {
-        $0.separateCalls(of: registration)
-      }
-    }
-    for route in route?.withEarlier ?? [] {
-      guard let mailbox = route.mailbox else { continue }
-      route.lane.hasten(on: actor, runsAnywhere: route.runsAnywhere) {
-        mailbox.settleCalls(of: registration, in: &$0)
-      }
-    }
+    hastenQueuedCalls(of: registration, on: actor)
     registration.owner?.pause?.hastenCalls(of: registration, on: actor)
+    // For the calls that its stand-ins have become.
+    if registration.traits.contains(.screened) { hastenQueuedCalls(of: registration, on: actor) }
+  }
+
+  private func hastenQueuedCalls(of registration: Registration, on actor: (any Actor)?) {
+    guard let routes = registration.route?.withEarlier else {
+      if registration.isOnMainActor {
+        Route(to: mainLane, isOwnLane: false, through: nil, Buffering(), hold: nil).hastenCalls(
+          of: registration,
+          on: actor
+        )
+      }
+      return
+    }
+    for route in routes { route.hastenCalls(of: registration, on: actor) }
   }
 }
 
-extension Lane {
-  fileprivate func hasten(
-    on actor: (any Actor)?,
-    runsAnywhere: Bool,
-    _ pick: (inout Line) -> [Call]
-  ) {
+extension Route {
+  /// Ask during a use.
+  func hastenCalls(of registration: Registration, on actor: (any Actor)?) {
     var (calls, visit): ([Call], Visit?) = ([], nil)
-    let dropped: [Call] = change { line in
-      calls = pick(&line).sorted { $0.place < $1.place }
+    let handler: Recipient = .init(registration)
+    let hasStandIns: Bool = registration.extras?.standInCount?.count.value ?? 0 > 0
+    let dropped: [Call] = lane.change { line in
+      calls = mailbox?.settleCalls(of: registration, in: &line) ?? []
+      if mailbox == nil || hasStandIns {
+        line.separateCalls { $0 === registration }
+        calls += line.waitingCalls.filter { $0.mailbox == nil && Recipient($0) == handler }
+      }
+      calls.sort { $0.place < $1.place }
       for call in calls { line.hasten(call) }
-      if !calls.isEmpty { visit = Visit(to: self, &line, runsAnywhere: runsAnywhere) }
+      if !calls.isEmpty { visit = Visit(to: lane, &line, runsAnywhere: runsAnywhere) }
     }
     for call in dropped { call.conclude() }
-    if visit?.canRunCalls(on: actor) == true { visit?.run(calls) }
+    if visit?.canRunCalls(on: actor, of: { $0 === registration }) == true { visit?.run(calls) }
     visit?.end()
   }
 }

@@ -15,13 +15,14 @@ struct Visit {
     if isDrainer { ThreadContext.current.beginTurn(lane) }
   }
 
-  /// Whether the caller, who is on `actor`, may run the lane's calls.
-  func canRunCalls(on actor: (any Actor)?) -> Bool {
-    guard !isDrainer, !lane.isMain else { return isDrainer || MainQueue.isCurrent }
-    let outer: [Call] = Call.onStack.filter { $0.blockedLane === lane }
+  /// Whether the caller, who is on `actor`, may run the calls of the registrations that it is here for.
+  func canRunCalls(on actor: (any Actor)?, of isOwn: (Registration) -> Bool) -> Bool {
+    guard !lane.isMain else { return MainQueue.isCurrent }
     // The followers of a call on the stack are in no line, and must not be overtaken.
-    return outer.isEmpty
-      ? actor != nil && actor === lane.actor : !outer.contains(where: \.countsWaitingFollowers)
+    let isBehindFollower: Bool = Call.onStack.contains { call in
+      call.blockedLane === lane && call.followers?.allSatisfy { !isOwn($0) } == false
+    }
+    return !isBehindFollower && (lane.isDrainedByCaller || (actor != nil && actor === lane.actor))
   }
 
   /// Runs what `next` picks, until that is async, or its handler is on the stack already.
@@ -46,14 +47,7 @@ struct Visit {
   /// Runs an owner's calls, as far as `last`.
   func runCalls(ofOwnerOf last: Call) {
     let owner: Recipient = .init(ownerOf: last.registration)
-    run { line in
-      guard lane.takesFollowers else { return line.first(for: owner, through: last.place) }
-      // Another's call may have one of this owner's as a follower.
-      guard let first = line.first(), first.place <= last.place, first.followers == nil else {
-        return nil
-      }
-      return Recipient(ownerOf: first.registration) == owner ? first : nil
-    }
+    run { $0.first(for: owner, through: last.place) }
   }
 
   func end() {
@@ -65,6 +59,14 @@ struct Visit {
 
 extension Lane {
   private static let marker: DispatchSpecificKey<ObjectIdentifier> = .init()
+  /// A second mark would free the first while another thread reads it.
+  private static let marking: Locked<Void> = .init(())
+
+  /// Whether the caller is inside one of its calls, or is visiting it as its drainer.
+  var isDrainedByCaller: Bool {
+    Call.onStack.contains { $0.blockedLane === self }
+      || ThreadContext.current.turns.contains { $0 === self }
+  }
 
   /// Whether the caller is on its dispatch or operation queue.
   fileprivate var isCurrentQueue: Bool {
@@ -72,8 +74,13 @@ extension Lane {
     case .dispatch(let queue):
       // Marking a global queue traps.
       guard !queue.mayBeGlobal else { return false }
-      queue.setSpecific(key: Self.marker, value: ObjectIdentifier(queue))
-      return DispatchQueue.getSpecific(key: Self.marker) == ObjectIdentifier(queue)
+      let id: ObjectIdentifier = .init(queue)
+      Self.marking.withLock { _ in
+        if queue.getSpecific(key: Self.marker) == nil {
+          queue.setSpecific(key: Self.marker, value: id)
+        }
+      }
+      return DispatchQueue.getSpecific(key: Self.marker) == id
     case .operations(let queue): return queue.isCurrent
     case .main, .actor, .tasks: return false
     }

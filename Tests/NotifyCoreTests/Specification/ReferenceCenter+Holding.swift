@@ -13,24 +13,23 @@ extension ReferenceCenter {
     calls.append(call)
     if entry.observer.taskName != nil { return call.delivery.tasks.append(call) }
     call.arrival = next()
-    // Nothing holds back or replaces a hastened call, or one that reaches a replaced observer late.
-    guard entry.capacity != nil, entry.heir == nil, !call.isHastened else { return }
-    guard enterBuffer(call) else {
+    // Nothing holds back or replaces a call that reaches a replaced observer late.
+    guard entry.capacity != nil, entry.heir == nil else { return }
+    let isKeyKnown = !earlier.isEmpty || now < entry.intervalEnds[call.key] ?? 0
+    guard enterBuffer(call, newestOfKey: isKeyKnown ? entry.newestByKey[call.key] : nil) else {
       // A newer value stands in for it. If that has started, this one waits its turn to be skipped.
       return earlier.last { !$0.isSettled }.map { replace(call, with: $0) } ?? ()
     }
-    if entry.observer.isSticky, call.delivery.version > 0, entry.observer.isKeyed,
-      entry.observer.isTimed
-    {
-      // One key's newer value doesn't have another's skipped.
-      entry.newestCalled[call.delivery.topic] = max(
-        call.delivery.version,
-        entry.newestCalled[call.delivery.topic] ?? 0
-      )
-      call.skipsStickyOrder = true
-    }
+    if call.skipsStickyOrder { entry.newestByKey[call.key] = call.delivery.version }
     call.isBuffered = true
     let timed = earlier.first { $0.deadline != nil }
+    guard !call.isHastened else {
+      timed.map(releaseEarly)
+      for call in companions(of: call) { call.isSettled = true }
+      release(call)
+      call.isSettled = true
+      return
+    }
     if case .debounced(let pause, let maxWait) = entry.observer.buffering {
       call.deadline = (now + pause, timed?.deadline?.limit ?? now + maxWait)
     } else if entry.observer.throttle != nil, timed != nil || isThrottled(call) {
@@ -43,12 +42,20 @@ extension ReferenceCenter {
     if call.isFlushed { releaseEarly(call) }
   }
 
-  /// False if a newer sticky value has come before it.
-  func enterBuffer(_ call: Call) -> Bool {
-    let (entry, delivery) = (call.entry, call.delivery)
-    guard entry.observer.isSticky, delivery.version > 0, !call.hasEnteredBuffer else { return true }
-    guard delivery.version > entry.newestKept[delivery.topic] ?? 0 else { return false }
-    (entry.newestKept[delivery.topic], call.hasEnteredBuffer) = (delivery.version, true)
+  /// False if a newer sticky value has come before it. Timed keys each keep that order alone.
+  func enterBuffer(_ call: Call, newestOfKey: Int?) -> Bool {
+    let (entry, topic, version) = (call.entry, call.delivery.topic, call.delivery.version)
+    guard entry.observer.isSticky, version > 0, !call.hasEnteredBuffer else { return true }
+    if entry.observer.isKeyed, entry.observer.isTimed {
+      guard version > newestOfKey ?? 0, version != entry.newestCalled[topic] else { return false }
+      (entry.newestCalled[topic], call.skipsStickyOrder) = (
+        max(version, entry.newestCalled[topic] ?? 0), true
+      )
+    } else {
+      guard version > entry.newestKept[topic] ?? 0 else { return false }
+      entry.newestKept[topic] = version
+    }
+    call.hasEnteredBuffer = true
     return true
   }
 

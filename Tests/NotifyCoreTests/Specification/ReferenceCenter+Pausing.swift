@@ -2,14 +2,12 @@
 
 extension ReferenceCenter {
   /// Returns false if the entry isn't paused.
-  func pause(_ delivery: Delivery, for entry: Entry) -> Bool {
-    guard entry.owner?.isPaused == true, [.handler, .subscription].contains(entry.observer.kind),
-      !entry.observer.isDebounced
-    else { return false }
+  func pause(_ delivery: Delivery, for entry: Entry, isStandIn: Bool = false) -> Bool {
+    guard entry.isPaused else { return false }
     features.insert("paused")
     // If its owner dies, a sweep frees it.
     placesReached[delivery.label, default: []].insert(.pool)
-    if entry.claimsWhenQueued { entry.isSpent = true }
+    if entry.claimsWhenQueued, !isStandIn { entry.isSpent = true }
     // No wait knows of it.
     let call = Call(
       entry,
@@ -18,8 +16,11 @@ extension ReferenceCenter {
     )
     call.delivery.sender = delivery.sender
     let earlier = pausedCalls.filter { $0.entry === entry && $0.key == call.key && $0.isBuffered }
-    call.isBuffered = entry.capacity != nil && entry.heir == nil && enterBuffer(call)
-    guard call.isBuffered || earlier.isEmpty || entry.heir != nil else { return true }
+    call.isStandIn = isStandIn
+    if entry.capacity != nil, entry.heir == nil, !isStandIn {
+      call.isBuffered = enterBuffer(call, newestOfKey: earlier.last?.delivery.version)
+      guard call.isBuffered || earlier.isEmpty else { return true }
+    }
     pausedCalls.append(call)
     if call.isBuffered, earlier.count == entry.capacity {
       pausedCalls.removeAll { $0 === earlier[0] }
@@ -47,16 +48,24 @@ extension ReferenceCenter {
       return waiting.filter { $0.entry === entry }
     }
     guard !entry.hasEnded else { return }
-    hasten(own(calls).filter(\.isStandIn))
-    for call in own(calls) where call.deadline != nil { releaseEarly(call) }
-    let mailboxes = entries.filter { mailbox in own(calls).contains { $0.entry.mailbox === mailbox }
+    // The calls that a resume has yet to make for the posting thread are in no line here.
+    if entry.owner?.isCatchingUp == true, !entry.hasLane { hasRace = true }
+    func hastenQueuedCalls() {
+      for call in own(calls) where call.deadline != nil { releaseEarly(call) }
+      let mailboxes = entries.filter { mailbox in
+        own(calls).contains { $0.entry.mailbox === mailbox }
+      }
+      // A handler that runs for one may change the calls of the next.
+      if mailboxes.count > 1, own(calls).contains(where: { !$0.entry.observer.reactions.isEmpty }) {
+        hasRace = true
+      }
+      for mailbox in mailboxes { hasten(own(calls).filter { $0.entry.mailbox === mailbox }) }
     }
-    // A handler that runs for one may change the calls of the next.
-    if mailboxes.count > 1, own(calls).contains(where: { !$0.entry.observer.reactions.isEmpty }) {
-      hasRace = true
-    }
-    for mailbox in mailboxes { hasten(own(calls).filter { $0.entry.mailbox === mailbox }) }
+    hastenQueuedCalls()
     sendOn(own(pausedCalls), isHastened: true)
+    if entry.observer.isConfined, entry.observer.hearsEvenPostsOnly || entry.observer.isKeyed {
+      hastenQueuedCalls()
+    }
   }
 
   private func hasten(_ picked: [Call]) {
@@ -77,9 +86,9 @@ extension ReferenceCenter {
     for call in paused where call.entry.hasLane {
       (call.isBuffered, call.isHastened, call.place) = (false, isHastened, next())
       call.firstPlace = call.place
-      queue(call)
+      if call.isStandIn { calls.append(call) } else { queue(call) }
     }
-    // An outer round finishes first, which the rules don't ask for.
+    // Inside an outer round, some may be left to the pool.
     let catchesUp = paused.contains { !$0.entry.hasLane }
     if catchesUp, owner.isCatchingUp { hasRace = true }
     if catchesUp { owner.isCatchingUp = true }
@@ -94,7 +103,6 @@ extension ReferenceCenter {
       }
       for call in paused { call.entry.hasLane ? runInLane(call) : runInPlace(call) }
       if catchesUp { owner.isCatchingUp = false }
-      for call in paused { runInLane(call) }
     }
   }
 

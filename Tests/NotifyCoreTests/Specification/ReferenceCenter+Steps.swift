@@ -63,7 +63,8 @@ extension ReferenceCenter {
     for (index, step) in history.enumerated() {
       // Longer lines show nothing new, and are slow to play.
       switch step {
-      case .post, .postFromAnotherThread, .nested: if center.calls.count <= 30 { play(step) }
+      case .post, .postFromAnotherThread, .nested:
+        if center.calls.count + center.pausedCalls.count <= 30 { play(step) }
       default: play(step)
       }
       if center.hasRace { return Self.play(Array(history[..<index] + history[(index + 1)...])) }

@@ -27,6 +27,8 @@ final class ReferenceCenter {
     var (newestCalled, newestKept): ([Int: Int], [Int: Int]) = ([:], [:])
     /// By key: when a throttle lets the next call go, and the last place when the calls began to wait.
     var (intervalEnds, waitingSince): ([Int: Int], [Int: Int]) = ([:], [:])
+    /// By key, the version of the newest sticky value of a debounce or a throttle.
+    var newestByKey: [Int: Int] = [:]
     /// For a mailbox, the furthest place of a call that has started.
     var furthestStarted = 0
     var unread: [Label] = []
@@ -45,6 +47,10 @@ final class ReferenceCenter {
     var isListed: Bool { !hasEnded && heir == nil }
     var latest: Entry { heir?.latest ?? self }
     var mailbox: Entry { inheritedMailbox ?? self }
+    var isPaused: Bool {
+      owner?.isPaused == true && [.handler, .subscription].contains(observer.kind)
+        && !observer.isDebounced
+    }
     var hasLane: Bool { observer.place != .postingThread || isNeverInline }
     var current: Entry { successor?.current ?? self }
 
@@ -354,7 +360,8 @@ final class ReferenceCenter {
 
   private func offer(_ delivery: Delivery, to entry: Entry, for standIn: Call? = nil) {
     guard entry.isActive, standIn != nil || !queueStandIn(for: delivery, to: entry),
-      delivery.label.isEven || !entry.observer.hearsEvenPostsOnly, !pause(delivery, for: entry)
+      delivery.label.isEven || !entry.observer.hearsEvenPostsOnly,
+      standIn != nil || !pause(delivery, for: entry)
     else { return }
     if let list = list(of: entry) {
       guard !delivery.skipsTasks || delivery.waitsForList else { return }
@@ -384,14 +391,16 @@ final class ReferenceCenter {
 
   /// A confined observer's filter and key run on the main actor, and in the order of the posts.
   private func queueStandIn(for delivery: Delivery, to entry: Entry) -> Bool {
-    let isBehindStandIn = calls.contains {
-      $0.isStandIn && !$0.hasStarted && !$0.entry.hasEnded && $0.entry.mailbox === entry.mailbox
+    let isBehindStandIn = (calls + pausedCalls).contains {
+      $0.isStandIn && $0.entry.latest === entry.latest
     }
     guard entry.observer.isConfined, entry.observer.hearsEvenPostsOnly || entry.observer.isKeyed,
-      here != .mainActor || (entry.isNeverInline && isBehindStandIn)
+      here != .mainActor || (isBehindStandIn && (entry.isNeverInline || entry.isPaused))
     else { return false }
-    calls.append(Call(entry, delivery, place: next()))
-    calls.last?.isStandIn = true
+    if !pause(delivery, for: entry, isStandIn: true) {
+      calls.append(Call(entry, delivery, place: next()))
+      calls.last?.isStandIn = true
+    }
     features.insert("stand-in")
     return true
   }
