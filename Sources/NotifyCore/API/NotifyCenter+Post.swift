@@ -19,10 +19,12 @@ extension NotifyCenter {
     line: UInt = #line
   ) {
     let poster: SourceLocation = .init(fileID, line)
+    @inline(__always)
+    func post(in dispatcher: Dispatcher) {
+      dispatcher.post(topic, payload, from: sender, at: poster)
+    }
     // Not `withDispatcher`: looking up the default center's here would make every post save registers.
-    if ifSome(ownDispatcher, keptBy: self, { $0.post(topic, payload, from: sender, at: poster) })
-      == nil
-    {
+    if ifSome(ownDispatcher, keptBy: self, post) == nil {
       postToDefaultCenter(topic, payload, from: sender, at: poster)
     }
   }

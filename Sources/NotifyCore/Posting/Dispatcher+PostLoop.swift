@@ -147,12 +147,12 @@ extension Dispatcher {
     _ payload: some Sendable,
     to key: TopicKey,
     _ options: PostOptions,
-    _ hasKeeper: Bool,
+    _ hasKeeper: @autoclosure () -> Bool,
     _ wasMainActorFree: Bool = false,
     on thread: ThreadContext,
     walk: (_ visit: (Registration) -> Void) -> Void
   ) {
-    guard options.stickyVersion != 0 || !hasKeeper else {
+    guard options.stickyVersion != 0 || !hasKeeper() else {
       return keepAndDeliver(payload, to: key, options, on: thread)
     }
     var isForwarded: Bool = false
