@@ -298,7 +298,9 @@ private protocol Listening: AnyObject, Sendable {
     }
     center.pause(log)
     let row = try #require(
-      reincarnate({ Probe() }) { old in
+      reincarnate {
+        Probe()
+      } register: { old in
         configure(for: old)
         center.post(.number, 1, from: old)
       }

@@ -1,7 +1,7 @@
 import Dispatch
 
 extension NotifyCenter {
-  /// What became of one ``postAndWait(_:_:from:fileID:line:)``.
+  /// What became of one `postAndWait`.
   public struct PostReport: Sendable {
     /// How many handlers and tasks ran, those that threw included. Blocks and selectors that heard the
     /// post in the bridged center don't count.

@@ -122,10 +122,11 @@ extension Dispatcher {
     for registration: Registration,
     _ post: inout Post
   ) {
+    let options: PostOptions = post.options
     registration.withPayload(
       of: event,
       reporter: self,
-      origin: { [options = post.options] in options.origin }
+      origin: options.origin
     ) { (payload: Payload) in
       acceptConverted(payload, for: registration, &post)
     }
@@ -210,7 +211,7 @@ extension Dispatcher {
     guard let group = extras.group else { return call(registration, with: event, sticky, &post) }
     guard Payload.self == NotifyEvent.self else { return pass(payload, to: group, sticky, &post) }
     func convert<Decoded: Sendable>(to _: Decoded.Type) {
-      group.withPayload(of: admitted, reporter: self, origin: { options.origin }) {
+      group.withPayload(of: admitted, reporter: self, origin: options.origin) {
         (decoded: Decoded) in
         pass(decoded, to: group, sticky, &post)
       }

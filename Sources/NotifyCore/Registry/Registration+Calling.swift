@@ -158,7 +158,7 @@ extension Registration {
   func withPayload<Payload>(
     of event: NotifyEvent,
     reporter: any Reporter,
-    origin: () -> String?,
+    origin: @autoclosure () -> String?,
     _ body: (Payload) -> Void
   ) {
     func report(_ problem: String) {

@@ -178,8 +178,8 @@ extension ReferenceCenter {
   func passWaits(from call: Call, to heir: Call) {
     heir.waits.formUnion(call.waits)
     for flush in innerFlushes where flush.covered.contains(call) {
-      flush.covered.append(heir)
-      if flush.excused.contains(call) { flush.excused.append(heir) }
+      flush.covered.insert(heir)
+      if flush.excused.contains(call) { flush.excused.insert(heir) }
     }
   }
 

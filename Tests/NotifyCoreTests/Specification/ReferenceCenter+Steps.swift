@@ -47,9 +47,9 @@ extension ReferenceCenter {
       default: center.take(step, after: Label())
       }
       center.runPool()
-      let live = center.calls.filter {
-        $0.hasStarted || (!$0.entry.hasEnded && $0.entry.isOwnerAlive)
-      }
+      let live = Set(
+        center.calls.filter { $0.hasStarted || (!$0.entry.hasEnded && $0.entry.isOwnerAlive) }
+      )
       script.expectations.append(
         Expectation(
           step: step,

@@ -5,7 +5,7 @@ extension Registration {
   func acceptedPayload(of event: NotifyEvent, reporter: any Reporter) -> (any Sendable)? {
     func convert<Payload: Sendable>(to _: Payload.Type) -> (any Sendable)? {
       var accepted: (any Sendable)?
-      withPayload(of: event, reporter: reporter, origin: { nil }) { (payload: Payload) in
+      withPayload(of: event, reporter: reporter, origin: nil) { (payload: Payload) in
         if extras?.filter?.accepts(payload) != false { accepted = .some(payload) }
       }
       return accepted
