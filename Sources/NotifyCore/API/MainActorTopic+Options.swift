@@ -22,6 +22,20 @@ extension MainActorTopic: ListeningTopic {
     }
   }
 
+  // Swift 5 mode warns when a key path becomes a main-actor function.
+
+  /// This topic, with only the payloads whose property is true. It is read on the main actor.
+  public func filter(_ isIncluded: KeyPath<Payload, Bool>) -> MainActorTopic {
+    nonisolated(unsafe) let path: KeyPath<Payload, Bool> = isIncluded
+    return filter { $0[keyPath: path] }
+  }
+
+  /// This topic, with its other options applied to each value of a property. It is read on the main actor.
+  public func per<Key: Hashable>(_ key: KeyPath<Payload, Key>) -> MainActorTopic {
+    nonisolated(unsafe) let path: KeyPath<Payload, Key> = key
+    return per { $0[keyPath: path] }
+  }
+
   /// This topic and another of the same payload type as one, for observing only.
   public func or(_ other: MainActorTopic) -> MainActorTopic {
     MainActorTopic(carriedBy: topic.or(other.topic))

@@ -7,6 +7,7 @@ import TypedObservers
 
 final class Episode {
   var id = 0
+  var isStarred = true
 }
 
 nonisolated struct Step {
@@ -150,7 +151,7 @@ actor Uploader: PubSubParticipant {
     precondition(calls == 10)
     center.resume(self)
     precondition(calls == 12)
-    let recording = center.record(.selected)
+    let recording = center.record(.selected.filter(\.isStarred))
     try await center.postAndWait(.selected, Episode())
     try await center.postAndWait(.reload)
     precondition(recording.values.count == 1 && tracings.allSatisfy(\.isActive))

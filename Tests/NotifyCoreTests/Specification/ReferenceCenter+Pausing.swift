@@ -145,11 +145,23 @@ extension ReferenceCenter {
         $0.hasStarted && $0.isSynchronous && $0.entry.mailbox === call.entry.mailbox
       })
     else { return false }
+    noteRaceWithPool()
+    defer { noteRaceWithPool() }
     return startFirst(isVisiting: true) { $0 === call }
+  }
+
+  /// Meanwhile the pool may or may not end an observation, or pass a list's turn on.
+  private func noteRaceWithPool() {
+    let rival = firstInLine { call in
+      call.entry.lane == .pool && !visited.contains { $0 === call.entry.mailbox }
+        && (call.entry.observer.isOnce || call.entry.observer.taskName != nil)
+    }
+    if rival != nil { hasRace = true }
   }
 
   /// For a handler on the posting thread.
   private func runInPlace(_ call: Call) {
+    noteRaceWithPool()
     let isOutermost = !nesting.hasPutOffPosts
     guard begin(call) else { return }
     conclude(call.entry, call.delivery)
