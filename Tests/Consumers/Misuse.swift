@@ -97,9 +97,6 @@ protocol LocalDelegate: AnyObject {}
     #if VALUE_PAUSED  // error: .*'Value' expected to be an instance of a class
       center.pause(Value())
     #endif
-    #if DROPPED_TRACE  // warning: result of call to 'trace.* is unused
-      center.trace(topic)
-    #endif
     #if MAIN_ACTOR_LIST_USED_ELSEWHERE  // error: .*main actor-isolated instance method 'observerList
       nonisolated func listElsewhere(_ center: NotifyCenter) {
         _ = center.observerList(for: LocalDelegate.self)
@@ -107,6 +104,9 @@ protocol LocalDelegate: AnyObject {}
     #endif
     #if DROPPED_TOKEN  // warning: result of call to 'observe.* is unused
       center.observe(topic) { _ in }
+    #endif
+    #if DROPPED_TRACE  // warning: result of call to 'trace.* is unused
+      center.trace(topic)
     #endif
   }
 }
