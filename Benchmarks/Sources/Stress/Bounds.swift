@@ -62,8 +62,8 @@ func checkMemoryOfHeldCalls() {
     func reportAtRest(_ what: String, calls: Int) {
       center.flush(blockingUntil: .distantFuture)
       check(owner.value == calls, "\(what) made \(owner.value) calls")
-      // A throttled key goes when its interval has passed.
-      _ = eventually { heap_bytes_in_use() - before < 200_000 }
+      // A throttled key goes when its interval has passed, in the background.
+      _ = eventually(within: .seconds(2)) { heap_bytes_in_use() - before < 10_000 }
       report(heap_bytes_in_use() - before, what)
     }
     post(through: topic.latest, isPaused: true)
