@@ -26,14 +26,12 @@ extension MainActorTopic: ListeningTopic {
 
   /// This topic, with only the payloads whose property is true. It is read on the main actor.
   public func filter(_ isIncluded: KeyPath<Payload, Bool>) -> MainActorTopic {
-    nonisolated(unsafe) let path: KeyPath<Payload, Bool> = isIncluded
-    return filter { $0[keyPath: path] }
+    filter(assumingMainActor(isIncluded))
   }
 
   /// This topic, with its other options applied to each value of a property. It is read on the main actor.
   public func per<Key: Hashable>(_ key: KeyPath<Payload, Key>) -> MainActorTopic {
-    nonisolated(unsafe) let path: KeyPath<Payload, Key> = key
-    return per { $0[keyPath: path] }
+    per(assumingMainActor(key))
   }
 
   /// This topic and another of the same payload type as one, for observing only.

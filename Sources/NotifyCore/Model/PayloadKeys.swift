@@ -15,10 +15,9 @@ struct PayloadKeys: Sendable, Equatable {
     _ key: @escaping @Sendable (Payload) -> Key
   ) {
     let table: CanonicalKeyTable<Path<Key>> = .init(isOfMainActor: isOfMainActor)
-    nonisolated(unsafe) let canonical: (Payload) -> CanonicalKey? = {
-      table.key(for: Path(parent: parent?.key(of: $0), key: key($0)))
+    function = table.function { (payload: Payload) in
+      Path(parent: parent?.key(of: payload), key: key(payload))
     }
-    function = ErasedFunction { (payload: Payload) in canonical(payload) }
   }
 
   private init(_ function: ErasedFunction) { self.function = function }

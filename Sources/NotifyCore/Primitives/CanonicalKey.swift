@@ -1,3 +1,6 @@
+// Invariants: a table's values are safe to share, or it is asked on the main actor alone, where they are then freed.
+// A key's listing goes before the key does, and no value is hashed, compared or freed under the table's lock.
+
 /// The one object for all values that are equal, for as long as anyone keeps it. It is compared by identity,
 /// and so runs none of the user's code under a lock. Releasing it may.
 ///
@@ -44,7 +47,13 @@ final class CanonicalKeyTable<Value: Hashable>: @unchecked Sendable {
   /// With `isOfMainActor`, values are freed there.
   init(isOfMainActor: Bool) { self.isOfMainActor = isOfMainActor }
 
-  func key(for value: Value) -> CanonicalKey {
+  /// A function that gives an argument's key, as a `CanonicalKey?`. `value` is called wherever that is.
+  func function<Argument>(_ value: @escaping (Argument) -> Value) -> ErasedFunction {
+    nonisolated(unsafe) let find: (Argument) -> CanonicalKey? = { self.key(for: value($0)) }
+    return ErasedFunction { (argument: Argument) in find(argument) }
+  }
+
+  private func key(for value: Value) -> CanonicalKey {
     let hash: Int = value.hashValue
     var (others, made): ([Key], Key?) = ([], nil)
     while true {

@@ -17,6 +17,12 @@ func assumingMainActor<Argument, Result>(
   unsafeBitCast(function, to: (@Sendable (Argument) -> Result).self)
 }
 
+/// For a key path whose holder reads it on the main actor alone.
+func assumingMainActor<Root, Value>(_ path: KeyPath<Root, Value>) -> @MainActor (Root) -> Value {
+  nonisolated(unsafe) let path: KeyPath<Root, Value> = path
+  return { $0[keyPath: path] }
+}
+
 /// `value as? Target`, for exactly that type, without a call into the runtime.
 @inline(__always)
 func exactly<Value, Target>(_ value: Value, as _: Target.Type) -> Target? {

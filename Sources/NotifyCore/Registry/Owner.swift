@@ -69,7 +69,7 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   /// Those that end with the object. Guarded by the registry's lock.
   @exclusivity(unchecked) var registrations: OneOrMany<Registration> = .init()
   /// Written once, under the registry's lock. Not a `PausedCalls`, which would take two words.
-  @exclusivity(unchecked) private var storedPausedCalls: AnyObject?
+  private var storedPausedCalls: AnyObject?
 
   init(_ object: AnyObject?) {
     address = SenderKey(object)
