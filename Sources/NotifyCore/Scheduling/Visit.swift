@@ -60,7 +60,7 @@ struct Visit {
 extension Lane {
   private static let marker: DispatchSpecificKey<ObjectIdentifier> = .init()
   /// A second mark would free the first while another thread reads it.
-  private static let marking: Locked<Void> = .init(())
+  private static let marking: NSLock = .init()
 
   /// Whether the caller is inside one of its calls, or is visiting it as its drainer.
   var isDrainedByCaller: Bool {
@@ -75,7 +75,7 @@ extension Lane {
       // Marking a global queue traps.
       guard !queue.mayBeGlobal else { return false }
       let id: ObjectIdentifier = .init(queue)
-      Self.marking.withLock { _ in
+      Self.marking.withLock {
         if queue.getSpecific(key: Self.marker) == nil {
           queue.setSpecific(key: Self.marker, value: id)
         }
