@@ -34,3 +34,12 @@ build_modules() {
   swift build -Xswiftc -warnings-as-errors >&2 || exit
   echo "$(swift build --show-bin-path)/Modules"
 }
+
+# Prints the four modules' object files, for a program that is linked by hand. $1 is their Modules folder.
+list_objects() {
+  local object
+  find "$1"/../{NotifyCore,TypedObservers,PriorityTasks,PubSub}.build -name '*.swift.o' | while read -r object; do
+    # The build folder keeps the objects of files that are gone.
+    [ -z "$(find Sources -name "$(basename "$object" .o)")" ] || echo "$object"
+  done
+}
