@@ -11,14 +11,19 @@ import Foundation
 /// A topic's identity is its name, so typed, string and Foundation-style code hear each other.
 /// Declare topics with `static let`: the name is hashed when the topic is made.
 public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
+  enum Posting {
+    case plain
+    /// A post needs more than its payload as it is, or is to be refused.
+    case asEvent
+    /// Posting through this value keeps the payload, and observing through it replays that.
+    case sticky
+  }
+
+  // One more field, and Swift 6.3 makes invalid SIL for a pack of topics.
   let key: TopicKey
   let coding: TopicCoding?
   private(set) var options: SharedListeningOptions?
-
-  /// Whether posting through this value keeps the payload, and observing through it replays that.
-  let isSticky: Bool
-  /// Whether a post needs more than its payload as it is, or is to be refused.
-  let postsAsEvent: Bool
+  let posting: Posting
 
   /// The name that posts and observers meet under.
   public var name: String { key.displayName }
@@ -77,6 +82,10 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
     )
   }
 
+  var isSticky: Bool {
+    @inline(__always) get { posting == .sticky }
+  }
+
   /// Whether a post goes straight to a listener.
   var isPlain: Bool {
     @inline(__always) get { !isSticky && coding == nil && options == nil }
@@ -99,9 +108,9 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
 
   init(key: TopicKey, isSticky: Bool = false, coding: TopicCoding? = nil) {
     self.key = key
-    self.isSticky = isSticky
     self.coding = coding
-    postsAsEvent = isSticky || coding != nil || Payload.self == NotifyEvent.self || !key.isName
+    let needsEvent: Bool = coding != nil || Payload.self == NotifyEvent.self || !key.isName
+    posting = isSticky ? .sticky : needsEvent ? .asEvent : .plain
   }
 }
 
