@@ -178,6 +178,24 @@ import Testing
     #expect(log.values == [2, 1])
   }
 
+  @Test(arguments: [NotifyTopic.number, .number.buffered(newest: 5)])
+  func pausedCallStaysBehindOneThatWasQueuedDuringTheFlush(topic: NotifyTopic<Int>) async {
+    let token = center.observe(topic, owner: log, on: .queue(queue)) { [center] log, value in
+      log.add(value)
+      guard value == 1 else { return }
+      center.post(.number, 2)
+      center.pause(log)
+      center.post(.number, 3)
+    }
+    await onThread {
+      queue.sync {
+        center.post(.number, 1)
+        token.flush()
+        #expect(log.values == [1, 2, 3])
+      }
+    }
+  }
+
   @MainActor @Test func flushedCallOfAPausedThrottleBeginsAnInterval() {
     let token = center.observe(.number.throttled(for: .seconds(1)), owner: log) { $0.add($1) }
     center.pause(log)

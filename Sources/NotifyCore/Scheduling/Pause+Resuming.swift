@@ -2,6 +2,14 @@
 // that it can, in the order of their posts.
 
 extension Pause {
+  /// A lane that paused calls have gone on in.
+  private struct Stop {
+    let visit: Visit
+    let change: Lane.Change
+    /// A flushed observation's calls that were there already.
+    let earlierCalls: [Call]
+  }
+
   /// `actor` is the caller's.
   func resume(_ owner: Owner, on actor: (any Actor)?) {
     sendOnCalls(of: owner, on: actor, hastening: nil) {
@@ -20,7 +28,7 @@ extension Pause {
     func isOwn(_ registration: Registration) -> Bool {
       target.map { $0 === registration } ?? (registration.owner === owner)
     }
-    var (calls, stops): ([Call], [(visit: Visit, change: Lane.Change)]) = ([], [])
+    var (calls, stops): ([Call], [Stop]) = ([], [])
     lane.update { line in
       for paused in pick(&line) {
         calls.append(sendOn(paused, in: center, isHastened: target != nil))
@@ -28,32 +36,36 @@ extension Pause {
       }
       // So that the line lets go of them.
       _ = line.first()
-      stops = Dictionary(grouping: calls) { ObjectIdentifier($0.lane) }.values.compactMap(
-        Self.enterLane
-      )
+      stops = Dictionary(grouping: calls) { ObjectIdentifier($0.lane) }.values.compactMap {
+        Self.enterLane(with: $0, hastening: target)
+      }
       if target == nil { owner.isPaused = false }
     }
     for call in stops.flatMap({ $0.visit.lane.complete($0.change) }) { call.conclude() }
     var open: [ObjectIdentifier: Visit] = [:]
-    for (visit, _) in stops where visit.canRunCalls(on: actor, of: isOwn) {
+    for visit in stops.map(\.visit) where visit.canRunCalls(on: actor, of: isOwn) {
       open[ObjectIdentifier(visit.lane)] = visit
       if target == nil, visit.lane.takesFollowers {
         visit.lane.change { $0.separateCalls(of: isOwn) }
       }
     }
-    for call in calls {
+    for call in stops.flatMap(\.earlierCalls) + calls {
       let visit: Visit? = open[ObjectIdentifier(call.lane)]
       if target == nil { visit?.runCalls(ofOwnerOf: call) } else { visit?.run([call]) }
     }
-    for (visit, _) in stops { visit.end() }
+    for stop in stops { stop.visit.end() }
     isCatchingUpElsewhere(for: owner)
   }
 
   /// They are all of one lane.
-  private static func enterLane(_ calls: [Call]) -> (visit: Visit, change: Lane.Change)? {
+  private static func enterLane(with calls: [Call], hastening target: Registration?) -> Stop? {
     guard let lane = calls.first?.lane else { return nil }
-    var visit: Visit?
+    var (visit, earlierCalls): (Visit?, [Call]) = (nil, [])
     let change: Lane.Change = lane.beginChange { line in
+      // More may have been queued since the flush looked here, and the paused ones must not overtake those.
+      if let target {
+        earlierCalls = line.hastenCalls(of: target, through: calls.last?.route?.mailbox)
+      }
       for call in calls {
         lane.backlog.addUnreported()
         if call.needsMainQueue { lane.asyncCount.add(1) }
@@ -66,7 +78,7 @@ extension Pause {
         runsAnywhere: calls.allSatisfy { $0.route?.runsAnywhere == true }
       )
     }
-    return visit.map { ($0, change) }
+    return visit.map { Stop(visit: $0, change: change, earlierCalls: earlierCalls) }
   }
 
   /// The call that goes on for a paused one.

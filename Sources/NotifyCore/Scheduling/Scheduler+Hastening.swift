@@ -27,20 +27,28 @@ extension Route {
   /// Ask during a use.
   func hastenCalls(of registration: Registration, on actor: (any Actor)?) {
     var (calls, visit): ([Call], Visit?) = ([], nil)
-    let handler: Recipient = .init(registration)
-    let hasStandIns: Bool = registration.extras?.standInCount?.count.value ?? 0 > 0
     let dropped: [Call] = lane.change { line in
-      calls = mailbox?.settleCalls(of: registration, in: &line) ?? []
-      if mailbox == nil || hasStandIns {
-        line.separateCalls { $0 === registration }
-        calls += line.waitingCalls.filter { $0.mailbox == nil && Recipient($0) == handler }
-      }
-      calls.sort { $0.place < $1.place }
-      for call in calls { line.hasten(call) }
+      calls = line.hastenCalls(of: registration, through: mailbox)
       if !calls.isEmpty { visit = Visit(to: lane, &line, runsAnywhere: runsAnywhere) }
     }
     for call in dropped { call.conclude() }
     if visit?.canRunCalls(on: actor, of: { $0 === registration }) == true { visit?.run(calls) }
     visit?.end()
+  }
+}
+
+extension Line {
+  /// Sends a registration's waiting calls ahead, and returns them in order. Ask during a use.
+  mutating func hastenCalls(of registration: Registration, through mailbox: Mailbox?) -> [Call] {
+    var calls: [Call] = mailbox?.settleCalls(of: registration, in: &self) ?? []
+    let hasStandIns: Bool = registration.extras?.standInCount?.count.value ?? 0 > 0
+    if mailbox == nil || hasStandIns {
+      let handler: Recipient = .init(registration)
+      separateCalls { $0 === registration }
+      calls += waitingCalls.filter { $0.mailbox == nil && Recipient($0) == handler }
+    }
+    calls.sort { $0.place < $1.place }
+    for call in calls { hasten(call) }
+    return calls
   }
 }
