@@ -1,7 +1,7 @@
 /// A registry's record of an object with which observations end: their owner, or the sender that
 /// they listen to. It decides who may hold the object, and so where it may be freed.
 ///
-/// Its atomic reference is the shared hold. Unchecked: the variables are guarded by the registry's lock.
+/// Its atomic reference is the shared hold. Unchecked: `registrations` is guarded by the registry's lock.
 final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   /// How strictly an object belongs to the main actor.
   enum Binding: UInt64 {
@@ -62,14 +62,14 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   private static var divertedFlag: UInt64 { 16 }
   /// Set once `pausedCalls` is.
   private static var wasPausedFlag: UInt64 { 32 }
+  /// By record. Few owners are ever paused, and one more word would cost each record 16 bytes.
+  private static let pauses: Locked<[ObjectIdentifier: any PausedCalls]> = .init([:])
 
   /// Kept, since the weak reference is already nil in the object's `deinit`.
   let address: SenderKey
   private let reference: WeakReference
   /// Those that end with the object. Guarded by the registry's lock.
   @exclusivity(unchecked) var registrations: OneOrMany<Registration> = .init()
-  /// Written once, under the registry's lock. Not a `PausedCalls`, which would take two words.
-  private var storedPausedCalls: AnyObject?
 
   init(_ object: AnyObject?) {
     address = SenderKey(object)
@@ -77,15 +77,22 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
     super.init()
   }
 
+  deinit { if flags & Self.wasPausedFlag != 0 { pausedCalls = nil } }
+
   var belongsToMainActor: Bool { flags & Binding.addedOnMainActor.rawValue != 0 }
 
   var hasSharedHold: Bool { withReference { !$0.isEmpty } }
 
-  /// Nil until it is first paused.
-  var pausedCalls: AnyObject? {
-    get { flags & Self.wasPausedFlag == 0 ? nil : storedPausedCalls }
+  /// Nil until it is first paused. Set it under the registry's lock.
+  var pausedCalls: (any PausedCalls)? {
+    @inline(__always) get { flags & Self.wasPausedFlag == 0 ? nil : findPausedCalls() }
     set {
-      storedPausedCalls = newValue
+      let id: ObjectIdentifier = .init(self)
+      // The old value is returned, so as to be freed after unlocking.
+      _ = Self.pauses.withLock { pauses in
+        defer { if let newValue { pauses[id] = newValue } else { pauses.removeAndShrink(id) } }
+        return pauses[id]
+      }
       _ = insertFlags(Self.wasPausedFlag)
     }
   }
@@ -177,6 +184,11 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   @Sendable func endSharedHold() {
     guard hasSharedHold, let shared = sharedHold else { return }
     if shared.noteEndAttempt() { _ = withReference { $0.exchange(nil) } }
+  }
+
+  @inline(never)
+  private func findPausedCalls() -> (any PausedCalls)? {
+    Self.pauses.withLock { $0[ObjectIdentifier(self)] }
   }
 
   private func setFlag(_ flag: UInt64, to isSet: Bool) {

@@ -105,9 +105,7 @@ final class Registration: ListElement, Removable, @unchecked Sendable {
   var versions: Versions? { place.links.ifSome { $0.versions } ?? nil }
 
   var pausedCalls: (any PausedCalls)? {
-    @inline(__always) get {
-      (place.owner.ifSome { $0.pausedCalls } ?? nil).flatMap { $0 as? any PausedCalls }
-    }
+    @inline(__always) get { place.owner.ifSome { $0.pausedCalls } ?? nil }
   }
 
   var location: SourceLocation { SourceLocation(fileID: fileID, line: line) }
