@@ -8,6 +8,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck disable=SC2034 # For the scripts that source this one.
 atomics_headers=$PWD/Sources/NotifyCore/Primitives/CAtomics/include
 
+# Verifies the SIL after each pass. A toolchain with assertions, such as swift.org's for macOS, aborts on what
+# this finds. The consumers' build has it in debug, and that of the Benchmarks package has it optimized.
+verifying_sil=(-Xswiftc -Xfrontend -Xswiftc -sil-verify-all)
+
 # A folder outside the checkout that goes when the script ends.
 make_scratch() {
   scratch=$(mktemp -d)
@@ -24,7 +28,8 @@ build_program() {
   local product=$1
   shift
   # A cached build plan misses files that were added to the root package.
-  local options=(--package-path Benchmarks --disable-build-manifest-caching -Xswiftc -warnings-as-errors "$@")
+  local options=(--package-path Benchmarks --disable-build-manifest-caching -Xswiftc -warnings-as-errors
+    "${verifying_sil[@]}" "$@")
   swift build "${options[@]}" --product "$product" >&2 || exit
   echo "$(swift build "${options[@]}" --show-bin-path)/$product"
 }
