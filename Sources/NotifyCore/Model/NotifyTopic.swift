@@ -11,19 +11,11 @@ import Foundation
 /// A topic's identity is its name, so typed, string and Foundation-style code hear each other.
 /// Declare topics with `static let`: the name is hashed when the topic is made.
 public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
-  enum Posting {
-    case plain
-    /// A post needs more than its payload as it is, or is to be refused.
-    case asEvent
-    /// Posting through this value keeps the payload, and observing through it replays that.
-    case sticky
-  }
-
   // One more field, and Swift 6.3 makes invalid SIL for a pack of topics.
   let key: TopicKey
   let coding: TopicCoding?
   private(set) var options: SharedListeningOptions?
-  let posting: Posting
+  let posting: TopicPosting
 
   /// The name that posts and observers meet under.
   public var name: String { key.displayName }
@@ -112,6 +104,15 @@ public struct NotifyTopic<Payload: Sendable>: _NonisolatedTopic {
     let needsEvent: Bool = coding != nil || Payload.self == NotifyEvent.self || !key.isName
     posting = isSticky ? .sticky : needsEvent ? .asEvent : .plain
   }
+}
+
+/// Not nested in the topic, where it would be generic, and slower to compare.
+enum TopicPosting {
+  case plain
+  /// A post needs more than its payload as it is, or is to be refused.
+  case asEvent
+  /// Posting through this value keeps the payload, and observing through it replays that.
+  case sticky
 }
 
 /// Conforming to a protocol that refines `Sendable` keeps default isolation off a type's extensions. So
