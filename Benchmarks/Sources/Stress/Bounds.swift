@@ -5,13 +5,14 @@ import ProcessProbe
 private final class Owner: Sendable {}
 
 private let topic: NotifyTopic<Int> = .init(name: "bounded")
+private let counts: [Int] = [100_000, 1_000_000].filter { $0 <= Settings.current.largestBurst }
 
 /// Behind a stalled consumer, the heap must not grow with the number of posts.
 func checkMemoryBehindAStalledConsumer() {
   let options: [(name: String, topic: NotifyTopic<Int>)] = [
     ("latest", topic.latest), ("buffered(newest: 100)", topic.buffered(newest: 100)),
   ]
-  for count in [100_000, 1_000_000] {
+  for count in counts {
     for option in options {
       let (center, queue): (NotifyCenter, DispatchQueue) = (
         NotifyCenter(), DispatchQueue(label: "stalled")
@@ -40,7 +41,7 @@ func checkMemoryBehindAStalledConsumer() {
 
 /// The heap must follow what waits for a paused owner or under a key, and not what was posted.
 func checkMemoryOfHeldCalls() {
-  for count in [100_000, 1_000_000] {
+  for count in counts {
     let (center, owner): (NotifyCenter, Count) = (NotifyCenter(), Count())
     center.observe(.diagnostics, owner: center) { check($1.kind == .backlog, $1.description) }
     var before: Int = 0
@@ -62,8 +63,12 @@ func checkMemoryOfHeldCalls() {
     func reportAtRest(_ what: String, calls: Int) {
       center.flush(blockingUntil: .distantFuture)
       check(owner.value == calls, "\(what) made \(owner.value) calls")
-      // A throttled key goes when its interval has passed, in the background.
-      _ = eventually(within: .seconds(2)) { heap_bytes_in_use() - before < 10_000 }
+      // A throttled key goes when its interval has passed, in the background. Each of Dispatch's threads then
+      // keeps some 100 KB for reuse, until it has been idle for five seconds.
+      _ = eventually(within: .seconds(15)) {
+        usleep(10_000)
+        return heap_bytes_in_use() - before < 10_000
+      }
       report(heap_bytes_in_use() - before, what)
     }
     post(through: topic.latest, isPaused: true)
@@ -90,7 +95,7 @@ private func report(_ bytes: Int, _ what: String) {
 
 /// No call may pay for reclaiming what a mass of dead owners left on another topic.
 func checkCallsAfterOwnersDie() {
-  for count in [100_000, 1_000_000] {
+  for count in counts {
     let (center, freedHere): (NotifyCenter, Count) = (NotifyCenter(), Count())
     let (lasting, caller): (Owner, pthread_t) = (Owner(), pthread_self())
     let aliveBefore: Int = Tracked.alive.value

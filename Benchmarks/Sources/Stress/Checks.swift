@@ -15,18 +15,24 @@ struct Settings {
   var seconds: Double = 5
   var seed: UInt64 = .random(in: 0..<1_000_000_000)
   var phases: [String] = []
+  /// The most that a burst of the memory phase may have. A leak of one allocation each shows in the smaller too.
+  var largestBurst: Int = .max
 
   private init(_ arguments: ArraySlice<String>) {
     var arguments: ArraySlice<String> = arguments
     while let argument = arguments.popFirst() {
       if argument == "--seed", let value = arguments.popFirst().flatMap(UInt64.init) {
         seed = value
+      } else if argument == "--quick" {
+        largestBurst = 200_000
       } else if ["mixed", "delivery", "suspension", "memory"].contains(argument) {
         phases.append(argument)
       } else if let value = Double(argument), value > 0, value.isFinite {
         seconds = value
       } else {
-        print("usage: Scripts/stress [SECONDS] [--seed N] [mixed] [delivery] [suspension] [memory]")
+        print(
+          "usage: Scripts/stress [SECONDS] [--quick] [--seed N] [mixed] [delivery] [suspension] [memory]"
+        )
         exit(2)
       }
     }

@@ -145,16 +145,17 @@ func runMemoryPhase() {
   }
   let place: String = Thread.isMainThread ? "on the main thread" : "on another thread"
   for scenario in scenarios + (Thread.isMainThread ? [mainActorScenario] : []) {
+    let count: Int = min(scenario.count, Settings.current.largestBurst)
     // The quickest of several runs, since the machine's other work only ever adds time.
     let tenth: Double =
-      (0..<3).map { _ in measure(scenario, count: scenario.count / 10).seconds }.min() ?? 0
-    let (seconds, bytes): (Double, Int) = measure(scenario, count: scenario.count)
+      (0..<3).map { _ in measure(scenario, count: count / 10).seconds }.min() ?? 0
+    let (seconds, bytes): (Double, Int) = measure(scenario, count: count)
     let growth: Double = seconds / tenth
     print(
       String(
         format:
           "memory: %d \(scenario.name), \(place): %+d bytes, %.2f s, %.1f× the time of a tenth",
-        scenario.count,
+        count,
         bytes,
         seconds,
         growth
