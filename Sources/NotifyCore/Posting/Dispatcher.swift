@@ -32,7 +32,7 @@ final class Dispatcher: Sendable {
     at poster: SourceLocation,
     receipt: Receipt? = nil
   ) {
-    guard topic.posting == .plain else {
+    guard _fastPath(topic.posting == .plain) else {
       return topic.isSticky && Payload.self != NotifyEvent.self
         ? postSticky(payload, to: topic.key, from: sender, at: poster, receipt: receipt)
         : postAsEvent(topic, payload, from: sender, at: poster, receipt: receipt)
