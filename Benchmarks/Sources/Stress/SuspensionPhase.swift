@@ -47,7 +47,8 @@ func runSuspensionPhase(seconds: Double) {
   var generator: SeededGenerator = .init(state: Settings.current.seed)
   var (suspensions, allocatorWaits): (Int, Int) = (0, 0)
   let deadline: ContinuousClock.Instant = .now + .seconds(seconds)
-  while .now < deadline {
+  // Fewer stops say too little about how often a post waits.
+  while .now < deadline || suspensions < 1_000 {
     usleep(.random(in: 0..<200, using: &generator))
     suspend_thread(writer.handle)
     let before: Int = rounds.value
