@@ -12,6 +12,18 @@ atomics_headers=$PWD/Sources/NotifyCore/Primitives/CAtomics/include
 # this finds. The consumers' build has it in debug, and that of the Benchmarks package has it optimized.
 verifying_sil=(-Xswiftc -Xfrontend -Xswiftc -sil-verify-all)
 
+# For SwiftPM, in a package that depends on this one. All share one folder, so that the modules are built once.
+# shellcheck disable=SC2034 # For the scripts that source this one.
+as_dependent=(--scratch-path "$PWD/.build/dependents" --disable-build-manifest-caching -Xswiftc -warnings-as-errors)
+
+# Points the dependency of the manifest $1 whose arguments are $2 at this package.
+depend_on_this_package() {
+  local text arguments="name: \"swift-notify\", path: \"$PWD\""
+  text=$(<"$1")
+  [[ $text == *"$2"* ]] || fail "$1 has no dependency with $2"
+  echo "${text/"$2"/"$arguments"}" >"$1"
+}
+
 # A folder outside the checkout that goes when the script ends.
 make_scratch() {
   scratch=$(mktemp -d)
@@ -40,10 +52,14 @@ build_modules() {
   echo "$(swift build --show-bin-path)/Modules"
 }
 
-# Prints the four modules' object files, for a program that is linked by hand. $1 is their Modules folder.
+# Prints object files, for a program that is linked by hand. $1 is their Modules folder, and the rest are the
+# modules, by default all four.
 list_objects() {
-  local object
-  find "$1"/../{NotifyCore,TypedObservers,PriorityTasks,PubSub}.build -name '*.swift.o' | while read -r object; do
+  local object folder=$1/..
+  shift
+  [ $# -gt 0 ] || set -- NotifyCore TypedObservers PriorityTasks PubSub
+  local builds=("${@/%/.build}")
+  find "${builds[@]/#/"$folder"/}" -name '*.swift.o' | while read -r object; do
     # The build folder keeps the objects of files that are gone.
     [ -z "$(find Sources -name "$(basename "$object" .o)")" ] || echo "$object"
   done
