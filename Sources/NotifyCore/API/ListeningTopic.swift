@@ -27,12 +27,7 @@ extension ListeningTopic {
 
   /// This topic, with at most `count` waiting calls. One more drops the oldest.
   public func buffered(newest count: Int) -> Self {
-    adding { options in
-      if count < 1 {
-        options.misuse = "buffered(newest:) needs a count of 1 or more, not \(count)."
-      }
-      options.buffering.capacity = min(max(count, 1), options.buffering.capacity ?? .max)
-    }
+    adding { $0.keepNewest(count, for: "buffered(newest:)") }
   }
 
   /// This topic, heard once with the newest payload when no post has come for `duration`.
@@ -73,6 +68,11 @@ extension ListeningTopic {
 }
 
 extension ListeningOptions {
+  mutating func keepNewest(_ count: Int, for argument: StaticString) {
+    if count < 1 { misuse = "\(argument) needs a count of 1 or more, not \(count)." }
+    buffering.capacity = min(max(count, 1), buffering.capacity ?? .max)
+  }
+
   @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
   fileprivate mutating func interval(_ duration: Duration, for argument: StaticString) -> Interval {
     if duration < .zero { misuse = "\(argument) needs a time of zero or more, not \(duration)." }

@@ -50,7 +50,7 @@ public struct NotifyEvent: @unchecked Sendable {
 
   // In no box, so that most posts make their event without an allocation.
   let key: TopicKey
-  /// Not optional, which would be slower to copy and to destroy.
+  /// The data, or else a `CarriedMessage` or nothing. Not optional, which would be slower to copy and to destroy.
   private var payload: any Sendable
 
   /// The `userInfo` of a Foundation-style post, or of a post through a topic with `encoding:`.
@@ -86,6 +86,8 @@ public struct NotifyEvent: @unchecked Sendable {
 
   /// What a Foundation-style post has brought, unless a decoder has read it.
   var undecodedUserInfo: [AnyHashable: Any]? { form == .foundationStyle ? userInfo : nil }
+
+  var carriedMessage: CarriedMessage? { payload as? CarriedMessage }
 
   /// The sender as Foundation-style observers see it.
   var object: Any? { isEncoded ? parts?.otherObject : sender }
@@ -175,6 +177,11 @@ public struct NotifyEvent: @unchecked Sendable {
     } else if sender.isSome {
       add(otherObject: notification.object, encoder: nil)
     }
+  }
+
+  init(_ key: TopicKey, notification: Notification, carrying message: CarriedMessage) {
+    self.init(key, notification: notification)
+    payload = message
   }
 
   @inline(__always)

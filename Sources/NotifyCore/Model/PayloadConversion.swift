@@ -37,7 +37,7 @@ extension NotifyEvent {
       return withSameType(PostedNotification(notification: notification), body)
     }
     if Payload.self == Void.self { return withSameType((), body) }
-    if !withData(body), let wrapped: Payload = wrappedData(onMismatch: onMismatch) { body(wrapped) }
+    if !withData(body), let other: Payload = otherPayload(onMismatch: onMismatch) { body(other) }
   }
 
   /// Returns false if the data is no `Payload`.
@@ -49,19 +49,42 @@ extension NotifyEvent {
     return true
   }
 
+  /// For a payload that is not the data as it is: an async message, or a wrapper.
   @inline(never)
-  private func wrappedData<Payload>(onMismatch: (String) -> Void) -> Payload? {
+  private func otherPayload<Payload>(onMismatch: (String) -> Void) -> Payload? {
+    if let type = Payload.self as? any NotifyCenter.AsyncMessage.Type, isUnderOwnName(of: type) {
+      do {
+        return try message { type.makeMessage($0) as? Payload }
+      } catch {
+        onMismatch(error.problem)
+        return nil
+      }
+    }
     let wrapper: (any PayloadWrapper.Type)? = Payload.self as? any PayloadWrapper.Type
     if let wrapped = wrapper?.init(data: data) { return wrapped as? Payload }
 
     let expected: any Any.Type = wrapper?.wrappedType ?? Payload.self
     let found: String = data.map { "\(type(of: $0))" } ?? "no data"
-    let remedy: String =
-      isFoundationStyle
-      ? "Declare the topic with NotifyTopic(decoding:), or put the payload under NotifyEvent.dataKey."
-      : "Post the type that the topic declares, or give the two topics different names."
+    let remedy: String = remedy(for: expected)
     onMismatch("expects \(expected), but the post has \(found), so it is skipped. \(remedy)")
     return nil
+  }
+
+  private func isUnderOwnName(of type: (some NotifyCenter.AsyncMessage).Type) -> Bool {
+    let name: MessageName = .init(of: type)
+    return name.isOwn && name.key == key
+  }
+
+  private func remedy(for expected: any Any.Type) -> String {
+    if expected is any NotifyCenter.MainActorMessage.Type
+      || expected is any NotifyCenter.AsyncMessage.Type
+    {
+      "Post the message, or give it a name of its own and a makeMessage."
+    } else if isFoundationStyle {
+      "Declare the topic with NotifyTopic(decoding:), or put the payload under NotifyEvent.dataKey."
+    } else {
+      "Post the type that the topic declares, or give the two topics different names."
+    }
   }
 }
 

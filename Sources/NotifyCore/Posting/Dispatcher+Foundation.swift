@@ -37,10 +37,15 @@ extension Dispatcher {
         on: threads.current
       )
     }
+    post(notification, heardHereAs: NotifyEvent(key, notification: notification), at: poster)
+  }
+
+  /// Makes a Foundation-style post that brings the center's own observers more than a relay could.
+  func post(_ notification: Notification, heardHereAs event: NotifyEvent, at poster: SourceLocation)
+  {
     let sender: SenderKey = Sender(notification.object).key
-    let event: NotifyEvent = .init(key, notification: notification)
-    let audience: Audience = registry.audience(of: key, from: [sender])
-    postOnBothSides(notification, as: key, to: audience.registrations) { [self] picked in
+    let audience: Audience = registry.audience(of: event.key, from: [sender])
+    postOnBothSides(notification, as: event.key, to: audience.registrations) { [self] picked in
       asPost(of: event, PostOptions(senderKey: sender, poster: poster, isFoundationStyle: true)) {
         self.deliver(event, to: picked, $0)
         _fixLifetime(audience)

@@ -117,7 +117,8 @@ final class Dispatcher: Sendable {
     from sender: AnyObject?,
     at poster: SourceLocation,
     receipt: Receipt? = nil,
-    hidesPayload: Bool = false
+    hidesPayload: Bool = false,
+    isFoundationStyle: Bool = false
   ) {
     post(
       payload,
@@ -127,7 +128,8 @@ final class Dispatcher: Sendable {
         senderKey: SenderKey(sender),
         receipt: .init(receipt),
         poster: poster,
-        hidesPayload: hidesPayload
+        hidesPayload: hidesPayload,
+        isFoundationStyle: isFoundationStyle
       ),
       on: threads.current
     )

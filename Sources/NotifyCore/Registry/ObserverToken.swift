@@ -35,6 +35,11 @@ public final class ObserverToken: Sendable {
   var registration: Registration? { first?.versions?.current ?? first }
 }
 
+extension NotifyCenter {
+  /// Foundation's name for the token of a message's observer. Releasing it ends the observation.
+  public typealias ObservationToken = ObserverToken
+}
+
 extension ObserverToken: Hashable {
   /// Whether two tokens are the same object.
   public static func == (left: ObserverToken, right: ObserverToken) -> Bool { left === right }

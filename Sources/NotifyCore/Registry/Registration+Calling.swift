@@ -186,7 +186,7 @@ extension Reporter {
   func reportMismatch(
     _ problem: String,
     at observer: Registration,
-    _ key: TopicKey,
+    _ key: TopicKey?,
     _ origin: String?
   ) {
     let poster: String = origin.map { " This one was \($0)." } ?? ""

@@ -195,7 +195,7 @@ extension Call {
     countedWork?.receipt?.noteHandled()
     for work in inheritedWork { work.receipt?.noteHandled() }
     guard case .failed(let error) = outcome, let center = contents.center else { return }
-    context.trace?.note(.failed(type(of: error)), at: target)
+    context.trace?.note(.init(outcome, of: target), at: target)
     if !(error is CancellationError && (isCancelled || run?.isCancelled ?? target.hasEnded)) {
       target.fail(with: error, context.key, awaitedWork.compactMap(\.receipt), center)
     }

@@ -96,6 +96,7 @@ extension PostTrace.Outcome {
   init(_ outcome: Registration.Outcome, of observer: Registration) {
     switch outcome {
     case .completed: self = .called
+    case .failed(is UnmadeMessage): self = .dropped(reason: "makeMessage returned nil")
     case .failed(let error): self = .failed(type(of: error))
     case .skipped: self.init(skipping: observer)
     }

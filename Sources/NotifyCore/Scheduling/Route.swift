@@ -125,6 +125,9 @@ extension Registration {
     _ receipts: [Receipt],
     _ reporter: any Reporter
   ) {
+    if let unmade = error as? UnmadeMessage {
+      return reporter.reportMismatch(unmade.problem, at: self, key, nil)
+    }
     Receipt.fail(receipts, with: error) { [location, task] in
       let message: String =
         task.map {
