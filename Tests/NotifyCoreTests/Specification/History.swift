@@ -29,6 +29,8 @@ struct Observer: Sendable {
     case task(String, stopsList: Bool)
     case protocolObserver
     case stream
+    /// `addObserver(of:for:)`, on the main actor and with no owner.
+    case message
   }
 
   enum Topic: Equatable {
@@ -79,7 +81,7 @@ struct Observer: Sendable {
   /// What the handler does when it is called.
   var reactions: [Step] = []
 
-  var hasToken: Bool { [.handler, .subscription, .named].contains(kind) }
+  var hasToken: Bool { [.handler, .subscription, .named, .message].contains(kind) }
 
   var isAsync: Bool { body != .synchronous }
 
@@ -102,12 +104,18 @@ struct Observer: Sendable {
 }
 
 struct Post {
-  enum Way { case typed, sticky, published, foundationStyle, notify }
+  enum Way {
+    case typed, sticky, published, foundationStyle, notify
+    /// Topic 0's has no name of its own. Those of the others have, and are main-actor messages there.
+    case message
+  }
 
   let id: Int
   var topic: Int
   var way = Way.typed
   var sender: Int?
+
+  var isFoundationStyle: Bool { way == .foundationStyle || (way == .message && topic != 0) }
 }
 
 enum Wait {

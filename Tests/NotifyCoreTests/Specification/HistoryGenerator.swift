@@ -91,7 +91,7 @@ struct HistoryGenerator {
   private mutating func post() -> Post {
     let way = pick([
       Post.Way.typed, .typed, .typed, .sticky, .sticky, .published, .foundationStyle,
-      .foundationStyle, .notify,
+      .foundationStyle, .notify, .message, .message,
     ])
     return Post(
       id: newID(),
@@ -167,6 +167,18 @@ struct HistoryGenerator {
         isSticky: new.isSticky,
         isKeyed: new.isKeyed,
         hearsEvenPostsOnly: new.hearsEvenPostsOnly
+      )
+    case (7, .mainActor) where new.topics?.count == 1:
+      new = Observer(
+        id: new.id,
+        kind: .message,
+        topic: new.topic,
+        place: .mainActor,
+        // A main-actor message with no name hides from other observers, so topic 0 has none.
+        body: new.topic == .one(0) && !new.isAsync ? .asynchronous : new.body,
+        sender: new.sender,
+        flushes: new.flushes,
+        reactions: new.reactions
       )
     default: break
     }

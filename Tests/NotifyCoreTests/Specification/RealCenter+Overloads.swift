@@ -154,6 +154,30 @@ extension RealCenter {
     }
   }
 
+  func observeMessages(_ listener: Listener) -> ObserverToken {
+    let subject = listener.observer.sender.map(sender)
+    func observe<Message: NotifyCenter.AsyncMessage & Labelled>(
+      _ type: Message.Type
+    ) -> ObserverToken
+    where Message.Subject == Screen {
+      center.addObserver(of: subject, for: type) { @MainActor in
+        try? await listener.hearAsync($0.label)
+      }
+    }
+    func observe<Topic: NamedTopic>(_: Topic.Type) -> ObserverToken {
+      listener.observer.isAsync
+        ? observe(AsyncParcel<Topic>.self)
+        : center.addObserver(of: subject, for: MainActorParcel<Topic>.self) {
+          listener.hear($0.label)
+        }
+    }
+    return switch listener.observer.topic {
+    case .one(0): observe(Parcel.self)
+    case .one(1): observe(Topic1.self)
+    default: observe(Topic2.self)
+    }
+  }
+
   func addTask<Payload>(
     _ name: String,
     _ policy: TaskFailurePolicy,

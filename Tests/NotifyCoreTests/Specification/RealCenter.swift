@@ -176,7 +176,7 @@ final class RealCenter: @unchecked Sendable {
   // MARK: Posting
 
   func topic(_ number: Int, isSticky: Bool = false) -> NotifyTopic<Parcel> {
-    NotifyTopic(name: "topic \(number)", sticky: isSticky)
+    NotifyTopic(name: number == 0 ? Parcel.name.rawValue : "topic \(number)", sticky: isSticky)
   }
 
   func parcel(_ label: Label, isKept: Bool) -> Parcel {
@@ -193,6 +193,7 @@ final class RealCenter: @unchecked Sendable {
     case .published: sender?.publish(topic, parcel)
     case .foundationStyle:
       center.post(name: .init(topic.name), object: sender, userInfo: [NotifyEvent.dataKey: parcel])
+    case .message: postMessage(parcel, to: post.topic, from: sender)
     case .notify: center.notify(Listening.self) { $0.listener.values.last?.hear(label) }
     }
     note("posted \(label)")
@@ -210,6 +211,8 @@ final class RealCenter: @unchecked Sendable {
     if observer.owner == nil { ownerless.insert(observer.id) }
     let label: @Sendable (NotifyEvent) -> Label = { ($0.data as? Parcel)?.label ?? Label() }
     switch observer.topic {
+    case _ where observer.kind == .message:
+      tokens[observer.id, default: []].append(observeMessages(listener))
     case _ where observer.isConfined: addConfined(listener)
     case .either:
       let isSticky = observer.isSticky

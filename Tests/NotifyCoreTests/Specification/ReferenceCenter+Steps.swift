@@ -113,7 +113,7 @@ extension ReferenceCenter {
     case .cancel(let id):
       end { $0.hasToken && $0.observer.id == id && $0.observer.hasToken }
     case .dropToken(let id):
-      end { $0.hasToken && $0.observer.id == id && $0.observer.kind == .handler && $0.owner == nil }
+      end { $0.hasToken && $0.observer.id == id && $0.observer.hasToken && $0.owner == nil }
     case .removeObserver(let owner): end { $0.owner === object(owner) }
     case .unsubscribeAll(let screen):
       end { $0.owner === object(.screen(screen)) && $0.observer.kind == .subscription }

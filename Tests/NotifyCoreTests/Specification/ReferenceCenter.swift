@@ -298,7 +298,7 @@ final class ReferenceCenter {
     let delivery = Delivery(
       label,
       topic: post.topic,
-      isFoundationStyle: post.way == .foundationStyle,
+      isFoundationStyle: post.isFoundationStyle,
       version: isKept || (post.way != .notify && nesting.isPuttingOff) ? next() : 0
     )
     delivery.sender = post.sender.map(sender)
