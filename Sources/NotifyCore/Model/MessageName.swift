@@ -20,11 +20,11 @@ struct MessageName: Sendable {
   let isOwn: Bool
 
   init<Message: NotifyCenter.MainActorMessage>(of type: Message.Type) {
-    self = Self.with(type, { type.name }, { $0 })
+    self = Self.with(type, name: type.name) { $0 }
   }
 
   init<Message: NotifyCenter.AsyncMessage>(of type: Message.Type) {
-    self = Self.with(type, { type.name }, { $0 })
+    self = Self.with(type, name: type.name) { $0 }
   }
 
   @inline(never)
@@ -32,15 +32,15 @@ struct MessageName: Sendable {
     let inquiry: Inquiry = .init(type)
     var declared: String = ""
     Self.inquiry.withValue(inquiry) { declared = name().rawValue }
-    isOwn = !inquiry.foundDefault && declared != Self.nameInFoundation(of: type)
-    key = TopicKey(name: isOwn ? declared : Self.defaultName(of: type).rawValue)
+    isOwn = !inquiry.foundDefault
+    key = TopicKey(name: isOwn ? avoidingFoundationsMessages(declared, of: type) : declared)
   }
 
   /// Lends `body` the topic of `type`, whose `name` is read only the first time.
   @inline(__always)
   static func with<Result>(
     _ type: any Any.Type,
-    _ name: () -> Notification.Name,
+    name: @autoclosure () -> Notification.Name,
     _ body: (MessageName) -> Result
   ) -> Result {
     known.withValue(for: type, orMake: { MessageName(of: type, asking: name) }, body)
@@ -49,21 +49,6 @@ struct MessageName: Sendable {
   /// No two types have the same, since that of a private or local one has its context's address.
   static func defaultName(of type: any Any.Type) -> Notification.Name {
     if let inquiry = inquiry.value, inquiry.type == type { inquiry.foundDefault = true }
-    return .init(
-      nameInFoundation(of: type).map { "NotifyCenter.\($0)" } ?? String(reflecting: type)
-    )
-  }
-
-  /// The name to keep away from, if the type is one of Foundation's messages too. On Linux, Foundation aborts
-  /// when its message and a notification meet under one name.
-  private static func nameInFoundation(of type: any Any.Type) -> String? {
-    #if !canImport(Darwin) && compiler(>=6.3)
-      if type is any NotificationCenter.MainActorMessage.Type
-        || type is any NotificationCenter.AsyncMessage.Type
-      {
-        return String(reflecting: type)
-      }
-    #endif
-    return nil
+    return .init(avoidingFoundationsMessages(String(reflecting: type), of: type))
   }
 }

@@ -10,7 +10,7 @@ extension Dispatcher {
     subject: AnyObject?,
     at poster: SourceLocation
   ) {
-    MessageName.with(Message.self, { Message.name }) { name in
+    MessageName.with(Message.self, name: Message.name) { name in
       guard !name.isOwn else {
         return post(.init(message), as: Message.makeNotification(message), name, subject, poster)
       }
@@ -31,7 +31,7 @@ extension Dispatcher {
     subject: AnyObject?,
     at poster: SourceLocation
   ) {
-    MessageName.with(Message.self, { Message.name }) { name in
+    MessageName.with(Message.self, name: Message.name) { name in
       guard !name.isOwn else {
         return post(.init(message), as: Message.makeNotification(message), name, subject, poster)
       }
