@@ -15,6 +15,11 @@ struct CarriedMessage: @unchecked Sendable {
   }
 }
 
+// `dump(event)` would otherwise read the message on any thread.
+extension CarriedMessage: CustomReflectable {
+  var customMirror: Mirror { Mirror(self, children: []) }
+}
+
 /// Why a message's observer is skipped. A main-actor message is made inside its handler, which throws this.
 struct UnmadeMessage: Error {
   /// The end of a sentence that starts with the observer.

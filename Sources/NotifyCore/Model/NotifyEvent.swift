@@ -50,11 +50,13 @@ public struct NotifyEvent: @unchecked Sendable {
 
   // In no box, so that most posts make their event without an allocation.
   let key: TopicKey
-  /// The data, or else a `CarriedMessage` or nothing. Not optional, which would be slower to copy and to destroy.
-  private var payload: any Sendable
 
   /// The `userInfo` of a Foundation-style post, or of a post through a topic with `encoding:`.
   public private(set) var userInfo: [AnyHashable: Any]?
+
+  /// The data, or else a `CarriedMessage` or nothing. Not optional, which would be slower to copy and to destroy.
+  /// It is destroyed after `userInfo`, which may have a part of that message.
+  private var payload: any Sendable
 
   /// One reference, since even one that is nil takes time to copy and to destroy. It is destroyed after
   /// whatever else may have the sender, so that a hold is the last to let go.
