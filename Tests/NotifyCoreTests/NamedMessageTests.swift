@@ -18,6 +18,23 @@ struct SpelledOut: NotifyCenter.AsyncMessage {
     typealias Subject = Probe
     static let name = Notification.Name("NotifyCoreTests.SpelledOutOfBothKinds")
   }
+
+  enum Theirs {
+    final class Nested {
+      struct Message: NotificationCenter.MainActorMessage { typealias Subject = Probe }
+    }
+    struct Generic<Tag>: NotificationCenter.MainActorMessage { typealias Subject = Probe }
+    fileprivate struct Private: NotificationCenter.MainActorMessage { typealias Subject = Probe }
+  }
+
+  extension FileHandle {
+    struct InExtension: NotificationCenter.MainActorMessage { typealias Subject = Probe }
+  }
+
+  private struct Twin<Other>: NotifyCenter.MainActorMessage {
+    typealias Subject = Probe
+    static var name: Notification.Name { .init(String(reflecting: Other.self)) }
+  }
 #endif
 
 /// Messages among notifications.
@@ -115,9 +132,26 @@ struct SpelledOut: NotifyCenter.AsyncMessage {
     #expect(log.values.isEmpty)
     #expect(diagnostics.kinds == Array(repeating: .payloadMismatch, count: 4))
     #expect(diagnostics.values.allSatisfy { $0.description.contains("makeMessage returned nil") })
+    #expect(
+      diagnostics.values.prefix(2).allSatisfy { $0.description.hasSuffix("posted by Foundation.") }
+    )
     #expect(entries.values.map { $0.contains("makeMessage returned nil") } == [true, false, true])
     #expect(entries.values.map { $0.contains("not decoded") } == [true, true, false])
     withExtendedLifetime(tokens) {}
+  }
+
+  @MainActor @Test func observerThatGetsNoMessageIsNotCountedAndLearnsThePoster() async throws {
+    let center = makeCenter()
+    let (diagnostics, line) = (center.collectDiagnostics(), #line + 2)
+    let token = center.addObserver(for: DidCount.self) { _ in }
+    center.post(name: .number, object: nil)
+    #expect(diagnostics.values.map { $0.description.hasSuffix(":\(line).") } == [true])
+    let queued = Task.detached { try await center.postAndWait(.number, 1) }
+    for report in [try await queued.value, try await center.postAndWait(.number, 1)] {
+      #expect(report.handledCount == 0 && report.failures.isEmpty)
+    }
+    #expect(diagnostics.values.count == 3)
+    withExtendedLifetime(token) {}
   }
 
   @MainActor @Test func observerOfAClassGetsItsSubclass() {
@@ -137,21 +171,28 @@ struct SpelledOut: NotifyCenter.AsyncMessage {
     struct Selected: NotifyCenter.MainActorMessage {
       typealias Subject = Probe
       static var name: Notification.Name { .number }
+      let secret = "secret"
       let model: Probe
+
+      /// Freeing the first object lets the main actor catch up before the second goes.
+      static func makeNotification(_ message: Self) -> Notification {
+        let stall = Probe { _ in if !isOnMainActor { DispatchQueue.main.sync {} } }
+        return Notification(name: name, userInfo: ["objects": (stall, message.model)])
+      }
     }
-    let (center, gate) = (makeCenter(), Gate())
-    let token = center.observe(.named(.number), on: .background) { [log] event in
-      gate.block()
-      log.add("data: \(event.data == nil ? "none" : "some")")
-    }
+    let center = makeCenter()
+    let events = center.collect(.named(.number))
     center.post(
       Selected(model: Probe { [log] _ in log.add(isOnMainActor ? "freed" : "freed elsewhere") })
     )
-    gate.open()
-    await center.flush()
+    await onThread { [log] in
+      var text = ""
+      dump(events.values, to: &text)
+      log.add(events.values[0].data == nil && !text.contains("secret") ? "hidden" : "shown")
+      events.take()
+    }
     await drainMainQueue()
-    #expect(log.values == ["data: none", "freed"])
-    withExtendedLifetime(token) {}
+    #expect(log.values == ["hidden", "freed"])
   }
 
   @Test func anotherCenterOnTheBridgeHearsItConverted() async {
@@ -209,6 +250,24 @@ struct SpelledOut: NotifyCenter.AsyncMessage {
       #expect(log.values == ["ours", "theirs", "ours, async"])
       #expect(await iterator.next(isolation: #isolation) != nil)
       withExtendedLifetime((ours, theirs)) {}
+    }
+
+    @MainActor @Test func messageThatTakesTheNameOfOneOfFoundationsNeverMeetsIt() {
+      let center = makeCenter()
+      func check<Other: NotificationCenter.MainActorMessage>(_ other: Other)
+      where Other.Subject == Probe {
+        let ours = center.addObserver(for: Twin<Other>.self) { [log] _ in log.add("ours") }
+        let theirs = foundation.addObserver(for: Other.self) { [log] _ in log.add("theirs") }
+        center.post(Twin<Other>())
+        foundation.post(other)
+        #expect(log.take() == ["ours", "theirs"])
+        withExtendedLifetime((ours, theirs)) {}
+      }
+      check(OfBothKinds())
+      check(Theirs.Nested.Message())
+      check(Theirs.Generic<Int>())
+      check(Theirs.Private())
+      check(FileHandle.InExtension())
     }
   #endif
 }

@@ -16,7 +16,7 @@ extension NotifyCenter {
     /// The type of the objects that post it.
     associatedtype Subject
 
-    /// The notification that it stands for. It is read once.
+    /// The notification that it stands for. It is read at the first use, and then kept.
     ///
     /// The default is the type's full name. A message that keeps that never leaves the center, and is never
     /// converted.
@@ -37,7 +37,7 @@ extension NotifyCenter {
     /// The type of the objects that post it.
     associatedtype Subject
 
-    /// The notification that it stands for. It is read once.
+    /// The notification that it stands for. It is read at the first use, and then kept.
     ///
     /// The default is the type's full name. A message that keeps that never leaves the center, and is never
     /// converted.

@@ -79,7 +79,9 @@ extension NotifyEvent {
     if expected is any NotifyCenter.MainActorMessage.Type
       || expected is any NotifyCenter.AsyncMessage.Type
     {
-      "Post the message, or give it a name of its own and a makeMessage."
+      """
+      Post and observe it as a message. To meet notifications, that needs a name of its own and a makeMessage.
+      """
     } else if isFoundationStyle {
       "Declare the topic with NotifyTopic(decoding:), or put the payload under NotifyEvent.dataKey."
     } else {

@@ -28,7 +28,7 @@ extension Dispatcher {
     } startsCall: {
       startsCall()
     } onError: {
-      reportFailure(of: registration, $0, in: post.key)
+      reportFailure(of: registration, $0, in: post)
     }
   }
 
@@ -81,16 +81,17 @@ extension Dispatcher {
     _ post: inout Post
   ) {
     post.note(.init(outcome, of: registration), at: registration)
+    if outcome.isHandled { post.options.receipt.value?.noteHandled() }
     switch outcome {
-    case .completed: post.options.receipt.value?.noteHandled()
+    case .completed: break
     case .skipped:
       if registration.role == .task, !registration.isActive {
         offerToSuccessor(post.event(of: payload), of: registration, &post)
       }
     case .failed(let error):
       if registration.task?.stopsList == true { post[listOf: registration] = .stopped }
-      post.options.receipt.value?.noteHandled()
-      registration.fail(with: error, post.key, post.options.receipt.value.map { [$0] } ?? [], self)
+      let receipts: [Receipt] = post.options.receipt.value.map { [$0] } ?? []
+      registration.fail(with: error, post.key, receipts, self, origin: post.options.origin)
     }
     if registration.isStream { checkUserInfo(of: payload, for: registration, &post) }
   }

@@ -203,10 +203,14 @@ extension Dispatcher {
     }
   }
 
-  /// Without a key, the post has the registration's own.
   @inline(never)
-  func reportFailure(of registration: Registration, _ error: any Error, in key: TopicKey? = nil) {
-    registration.fail(with: error, key ?? registration.channel?.key, [], self)
+  private func reportFailure(of registration: Registration, _ error: any Error) {
+    registration.fail(with: error, registration.channel?.key, [], self)
+  }
+
+  @inline(never)
+  func reportFailure(of registration: Registration, _ error: any Error, in post: borrowing Post) {
+    registration.fail(with: error, post.key, [], self, origin: post.options.origin)
   }
 
   var isMainLaneEmpty: Bool {

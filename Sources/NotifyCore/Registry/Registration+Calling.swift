@@ -8,6 +8,14 @@ extension Registration {
     case completed
     case failed(any Error)
     case skipped
+
+    /// Whether the user's code was called.
+    var isHandled: Bool {
+      switch self {
+      case .failed(is UnmadeMessage), .skipped: false
+      case .completed, .failed: true
+      }
+    }
   }
 
   /// With a buffer, `once` is claimed when the call runs, since the buffer may drop it.

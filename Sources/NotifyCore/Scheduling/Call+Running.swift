@@ -192,8 +192,10 @@ extension Call {
       traceSkipping(target)
       return run?.repeatIfReplaced(target, of: self, contents) ?? ()
     }
-    countedWork?.receipt?.noteHandled()
-    for work in inheritedWork { work.receipt?.noteHandled() }
+    if outcome.isHandled {
+      countedWork?.receipt?.noteHandled()
+      for work in inheritedWork { work.receipt?.noteHandled() }
+    }
     guard case .failed(let error) = outcome, let center = contents.center else { return }
     context.trace?.note(.init(outcome, of: target), at: target)
     if !(error is CancellationError && (isCancelled || run?.isCancelled ?? target.hasEnded)) {

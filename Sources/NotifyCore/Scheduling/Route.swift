@@ -123,10 +123,11 @@ extension Registration {
     with error: any Error,
     _ key: TopicKey?,
     _ receipts: [Receipt],
-    _ reporter: any Reporter
+    _ reporter: any Reporter,
+    origin: @autoclosure () -> String? = nil
   ) {
     if let unmade = error as? UnmadeMessage {
-      return reporter.reportMismatch(unmade.problem, at: self, key, nil)
+      return reporter.reportMismatch(unmade.problem, at: self, key, origin())
     }
     Receipt.fail(receipts, with: error) { [location, task] in
       let message: String =
