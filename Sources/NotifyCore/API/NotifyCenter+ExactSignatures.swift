@@ -17,7 +17,7 @@ extension NotifyCenter {
     addObserver(forName: name, object: object, queue: queue, fileID: "", line: 0, using: block)
   }
 
-  /// ``post(_:fileID:line:)``, with Foundation's exact signature.
+  /// ``post(_:fileID:line:)-(Notification,_,_)``, with Foundation's exact signature.
   @_disfavoredOverload
   public func post(_ notification: Notification) { post(notification, fileID: "", line: 0) }
 

@@ -14,7 +14,7 @@ extension NotifyCenter {
   ///   - fileID: The file that ``summary`` shows.
   ///   - line: The line that ``summary`` shows.
   ///   - block: What to call with each notification.
-  /// - Returns: An object to pass to ``removeObserver(_:)``. It need not be kept.
+  /// - Returns: An object to pass to ``removeObserver(_:)-(Any)``. It need not be kept.
   @discardableResult
   @preconcurrency
   public func addObserver(

@@ -10,7 +10,7 @@ extension NotifyCenter {
 
   /// Ends what `observer` added with `addObserver` for this name and this object.
   ///
-  /// Nil matches any. With both nil, this is ``removeObserver(_:)``.
+  /// Nil matches any. With both nil, this is ``removeObserver(_:)-(Any)``.
   public func removeObserver(_ observer: Any, name: Notification.Name?, object: Any?) {
     let key: TopicKey? = name.map { TopicKey(name: $0.rawValue) }
     let object: Any? = Sender(object).isSome ? object : nil
