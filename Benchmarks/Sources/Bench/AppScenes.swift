@@ -24,12 +24,6 @@ final class FoundationTokens {
   deinit { for token in tokens { NotificationCenter.default.removeObserver(token) } }
 }
 
-private struct DidHappen: NotificationCenter.MainActorMessage {
-  typealias Subject = Screen
-
-  let thread: Int
-}
-
 extension Scene {
   /// `register` adds one owner, and `post` makes one post.
   @inline(__always)
@@ -162,15 +156,6 @@ extension Scene {
   @MainActor static func foundationScreens(_ count: Int) -> Scene {
     foundationScene(count, owner: Screen.init, queue: .main) { screen, thread in
       MainActor.assumeIsolated { screen.show(thread) }
-    }
-  }
-
-  @MainActor static func foundationMessages(_ count: Int) -> Scene {
-    let center: NotificationCenter = .init()
-    return make(count, owner: Screen.init) { screen in
-      center.addObserver(for: DidHappen.self) { [weak screen] in screen?.show($0.thread) }
-    } post: { thread in
-      MainActor.assumeIsolated { center.post(DidHappen(thread: thread)) }
     }
   }
 

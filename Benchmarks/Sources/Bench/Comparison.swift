@@ -20,6 +20,13 @@ import TypedObservers
         isHeadline: true
       ),
       scenes("main-actor owners", "`MainActorMessage`", Scene.screens, Scene.foundationMessages),
+      scenes("a message", "`MainActorMessage`", Scene.messages, Scene.foundationMessages),
+      scenes(
+        "a message with a name",
+        "`queue: .main`",
+        Scene.namedMessages,
+        Scene.foundationScreens
+      ),
       scenes(
         "string publish to main-actor owners",
         "`queue: .main`",

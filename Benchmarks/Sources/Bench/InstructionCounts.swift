@@ -35,6 +35,7 @@ import ProcessProbe
       Path("to a nonisolated owner, 1", 560, 8, .listeners(1)),
       Path("to main-actor owners, 1", 570, 8, .screens(1)),
       Path("to main-actor owners, 10", 2_600, 62, .screens(10)),
+      Path("a main-actor message, 1", 1_080, 8, .messages(1)),
       Path("with `filter`, 1", 630, 8, .listeners(1) { $0.filter { $0 >= 0 } }),
       Path("with `from:`, 1", 1_020, 14, .listenersOfASender(1)),
       Path("beside an `.all` observer, 1", 1_180, 9, .listenersBesideAWildcard(1)),
