@@ -207,7 +207,7 @@ import Testing
 
   @MainActor @Test func typesWithOneShortNameShareNothing() {
     var (tokens, posts): ([ObserverToken], [() -> Void]) = ([], [])
-    func add<Message: NotifyCenter.MainActorMessage>(_ message: Message)
+    @MainActor func add<Message: NotifyCenter.MainActorMessage>(_ message: Message)
     where Message.Subject == Probe {
       tokens.append(
         center.addObserver(for: Message.self) { [log, n = posts.count] _ in log.add("\(n)") }

@@ -254,7 +254,7 @@ struct SpelledOut: NotifyCenter.AsyncMessage {
 
     @MainActor @Test func messageThatTakesTheNameOfOneOfFoundationsNeverMeetsIt() {
       let center = makeCenter()
-      func check<Other: NotificationCenter.MainActorMessage>(_ other: Other)
+      @MainActor func check<Other: NotificationCenter.MainActorMessage>(_ other: Other)
       where Other.Subject == Probe {
         let ours = center.addObserver(for: Twin<Other>.self) { [log] _ in log.add("ours") }
         let theirs = foundation.addObserver(for: Other.self) { [log] _ in log.add("theirs") }
