@@ -23,7 +23,7 @@ jobs:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - name: Install the tools and run Scripts/ci
-        run: .ci/run
+        run: .ci/run --full
 
   macos:
     runs-on: macos-26
