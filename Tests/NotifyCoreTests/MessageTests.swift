@@ -206,13 +206,12 @@ import Testing
   private struct Tagged<Tag>: NotifyCenter.MainActorMessage { typealias Subject = Probe }
 
   @MainActor @Test func typesWithOneShortNameShareNothing() {
-    var (tokens, posts): ([ObserverToken], [() -> Void]) = ([], [])
+    var (tokens, messages): ([ObserverToken], [any NotifyCenter.MainActorMessage]) = ([], [])
     @MainActor func add<Message: NotifyCenter.MainActorMessage>(_ message: Message)
     where Message.Subject == Probe {
-      tokens.append(
-        center.addObserver(for: Message.self) { [log, n = posts.count] _ in log.add("\(n)") }
-      )
-      posts.append { center.post(message) }
+      let number = messages.count
+      tokens.append(center.addObserver(for: Message.self) { [log] _ in log.add("\(number)") })
+      messages.append(message)
     }
     add(DidSave(revision: 1))
     add(Elsewhere.DidSave())
@@ -227,7 +226,7 @@ import Testing
     add(Tagged<DidSave>())
     add(Tagged<Elsewhere.DidSave>())
     let (diagnostics, short) = (center.collectDiagnostics(), center.collect("DidSave"))
-    for post in posts { post() }
+    for message in messages { center.post(message) }
     #expect(log.values == ["0", "1", "2", "3", "4", "5"])
     #expect(diagnostics.values.isEmpty && short.values.isEmpty)
     withExtendedLifetime(tokens) {}
