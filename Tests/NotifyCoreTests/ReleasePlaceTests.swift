@@ -362,6 +362,19 @@ import Testing
     #expect(log.values == ["call", "main"])
   }
 
+  @MainActor @Test func twoCentersDoNotKeepAReleasedOwnerAliveForEachOther() {
+    let (centers, owner) = ([center, NotifyCenter()], Holder(Probe(reportingPlaceTo: log)))
+    for center in centers {
+      center.observe(.other, owner: owner.object) { _, _ in }
+      center.observe(.number, owner: owner.object, on: .postingThread) { log.add("\($1)") }
+    }
+    blockingOnThread { for center in centers { center.post(.number, 1) } }
+    owner.drop()
+    blockingOnThread { for center in centers { center.post(.number, 2) } }
+    #expect(center.flush(blockingUntil: .distantFuture))
+    #expect(log.values == ["1", "1", "main"])
+  }
+
   @MainActor @Test func ownerThatIsThePayloadOfItsOnlyCallIsFreedOnTheMainActor() async {
     let (topic, queue) = (NotifyTopic<Probe>(name: "closed"), DispatchQueue(label: "test"))
     let screen = Holder(Probe(reportingPlaceTo: log))

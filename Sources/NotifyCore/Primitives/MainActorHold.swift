@@ -6,9 +6,8 @@
 /// Keeps an object alive, and never frees it off the main actor.
 ///
 /// Whoever has one lets go of their own references to the object first.
-final class MainActorHold: @unchecked Sendable {
-  /// Unchecked: only `end` changes it, before the hold is shared.
-  private var address: UInt64
+final class MainActorHold: Sendable {
+  private let address: UInt64
 
   init(_ object: AnyObject) { address = Unmanaged.passRetained(object).word }
 
@@ -37,14 +36,6 @@ final class MainActorHold: @unchecked Sendable {
     guard let object = Unmanaged<AnyObject>(word: address) else { return }
     guard !MainQueue.isCurrent else { return object.release() }
     MainChores.add { [address] in Unmanaged<AnyObject>(word: address)?.release() }
-  }
-
-  /// Gives up a hold that has not been used, at once, since `other` keeps the same object.
-  func end(inFavorOf other: MainActorHold) {
-    assert(address == other.address, "The two holds have different objects.")
-    Unmanaged<AnyObject>(word: address)?.release()
-    address = 0
-    _fixLifetime(other)
   }
 
   var object: AnyObject {

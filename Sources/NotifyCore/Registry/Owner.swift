@@ -229,32 +229,6 @@ final class Owner: ReferringObject<SharedHold>, @unchecked Sendable {
   private func makeSharedHold() -> SharedHold? {
     guard let made = reference.object.map(SharedHold.init) else { return nil }
     _ = insertFlags(Self.heldFlag)
-    guard !withReference({ $0.replace(nil, with: made) }), let first = sharedHold else {
-      return made
-    }
-    // Or it would pass for a reference of the program's until the main queue runs.
-    made.hold.end(inFavorOf: first.hold)
-    return first
-  }
-}
-
-/// All who hold an object of the main actor's elsewhere share one reference, so that it shows when the program
-/// has let go. Or each call would keep a released owner alive for the next.
-final class SharedHold: Sendable {
-  let hold: MainActorHold
-  private let leaseCount: AtomicCounter = .init()
-  private let isEndQueued: AtomicFlag = .init(false)
-
-  init(_ object: AnyObject) { hold = MainActorHold(object) }
-
-  func beginLease() { leaseCount.add(1) }
-
-  /// Returns whether the caller must ask the main actor to end the hold.
-  func endLease() -> Bool { leaseCount.add(-1) == 0 && isEndQueued.set(true) }
-
-  /// Returns whether the main actor may end the hold now. If not, the last lease asks again.
-  func noteEndAttempt() -> Bool {
-    isEndQueued.set(false)
-    return leaseCount.value == 0
+    return withReference { $0.replace(nil, with: made) } ? made : sharedHold ?? made
   }
 }
