@@ -74,6 +74,17 @@ func runMemoryPhase() {
       queue.resume()
       flush(center, keeping: owner)
     },
+    Scenario(name: "tokens flushed behind a backlog", count: 50_000) { center, count in
+      let queue: DispatchQueue = .init(label: "stalled")
+      let tokens: [ObserverToken] = (0..<count).map { _ in
+        center.observe(busy, on: .queue(queue)) { _ in }
+      }
+      queue.suspend()
+      center.post(busy, 0)
+      for token in tokens { token.flush() }
+      queue.resume()
+      flush(center, keeping: tokens as AnyObject)
+    },
     Scenario(name: "calls to an async handler and a task", count: 100_000) { center, count in
       let owner: Object = .init()
       center.observe(busy, owner: owner) { (_, _) async in }

@@ -11,6 +11,11 @@ final class ShortList<Element: AnyObject>: @unchecked Sendable {
 
   var count: Int { end - start }
 
+  var elements: [Element] {
+    defer { _fixLifetime(self) }
+    return positions.map { reference(at: $0).takeUnretainedValue() }
+  }
+
   private var positions: Range<Int> { start..<end }
 
   func allSatisfy(_ condition: (Element) -> Bool) -> Bool {

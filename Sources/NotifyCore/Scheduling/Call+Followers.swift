@@ -44,9 +44,9 @@ extension Call {
 }
 
 extension Line {
-  /// Takes apart each call in line that serves both these registrations and others.
-  mutating func separateCalls(of isOwn: (Registration) -> Bool) {
-    for call in waitingCalls where call.state == .inLine && call.countsWaitingFollowers {
+  /// Takes apart each of `calls` that is in line, and serves both these registrations and others.
+  mutating func separate(_ calls: [Call], by isOwn: (Registration) -> Bool) {
+    for call in calls where call.state == .inLine && call.countsWaitingFollowers {
       let isLeaderOwn: Bool = isOwn(call.registration)
       guard call.followers?.allSatisfy({ isOwn($0) == isLeaderOwn }) == false else { continue }
       let all: [Registration] = Array(

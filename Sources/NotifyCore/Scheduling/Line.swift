@@ -28,7 +28,7 @@ struct Line {
   private var leader: Call?
   /// Calls in line that a blocking flush has passed.
   private var passed: [Call] = []
-  /// Made when a main-actor post first asks, and kept until the line is empty.
+  /// Made when someone first asks for a recipient's calls, and kept until the line is empty.
   private var index: RecipientIndex?
 
   var waitingCalls: [Call] { passed.filter { $0.state == .inLine } + calls.members }
@@ -165,9 +165,18 @@ struct Line {
   func widen(_ horizon: UInt64) -> UInt64 { max(horizon, lastPlaceFromMainActor) }
 
   mutating func first(for recipient: Recipient, through horizon: UInt64) -> Call? {
-    guard first() != nil else { return nil }
-    if index == nil { index = RecipientIndex(calls.members) }
+    makeIndexIfNeeded()
     return index?.first(for: recipient, through: horizon)
+  }
+
+  /// Those of `waitingCalls` that are for `recipient`, and some others. A call may be there twice.
+  mutating func waitingCalls(including recipient: Recipient) -> [Call] {
+    makeIndexIfNeeded()
+    return passed.filter { $0.state == .inLine } + (index?.all(for: recipient) ?? [])
+  }
+
+  private mutating func makeIndexIfNeeded() {
+    if first() != nil, index == nil { index = RecipientIndex(calls.members) }
   }
 
   private mutating func receive(_ arrivals: consuming Chain<Link>) {

@@ -46,7 +46,7 @@ extension Pause {
     for visit in stops.map(\.visit) where visit.canRunCalls(on: actor, of: isOwn) {
       open[ObjectIdentifier(visit.lane)] = visit
       if target == nil, visit.lane.takesFollowers {
-        visit.lane.change { $0.separateCalls(of: isOwn) }
+        visit.lane.change { $0.separate($0.waitingCalls, by: isOwn) }
       }
     }
     for call in stops.flatMap(\.earlierCalls) + calls {

@@ -1,4 +1,4 @@
-/// Whose queued calls a main-actor post asks about.
+/// Whose queued calls a main-actor post, a `resume` or a token's flush asks about.
 enum Recipient: Hashable {
   case owner(ObjectIdentifier)
   /// The handlers that one source file added with no owner.
@@ -19,24 +19,25 @@ enum Recipient: Hashable {
   init(_ call: Call) { self = .handler(ObjectIdentifier(call.route?.mailbox ?? call.registration)) }
 }
 
-/// The main lane's line, filed by recipient.
+/// A lane's line, filed by recipient. A call is also filed under the handlers of its followers.
 struct RecipientIndex {
   private var calls: [Recipient: LazyHeap<Call>] = [:]
 
   init(_ line: [Call]) { for call in line { add(call) } }
 
   mutating func add(_ call: Call) {
-    for recipient in [Recipient(ownerOf: call.registration), Recipient(call)] {
-      calls[recipient, default: LazyHeap { $0.state == .inLine && !$0.registration.hasEnded }]
+    for recipient in Self.recipients(of: call) {
+      calls[recipient, default: LazyHeap { $0.state == .inLine && !$0.isOnlyToBeSkipped }]
         .insert(call, at: call.place)
     }
   }
 
   /// Notes that `call` has left the line.
   mutating func prune(around call: Call) {
-    _ = first(for: Recipient(ownerOf: call.registration), through: 0)
-    _ = first(for: Recipient(call), through: 0)
+    for recipient in Self.recipients(of: call) { _ = first(for: recipient, through: 0) }
   }
+
+  func all(for recipient: Recipient) -> [Call] { calls[recipient]?.members.map(\.element) ?? [] }
 
   mutating func first(for recipient: Recipient, through horizon: UInt64) -> Call? {
     guard let first = calls[recipient]?.first() else {
@@ -44,5 +45,11 @@ struct RecipientIndex {
       return nil
     }
     return first.key <= horizon ? first.element : nil
+  }
+
+  private static func recipients(of call: Call) -> [Recipient] {
+    // A follower has no mailbox.
+    [Recipient(ownerOf: call.registration), Recipient(call)]
+      + (call.followers?.elements.map { .handler(ObjectIdentifier($0)) } ?? [])
   }
 }

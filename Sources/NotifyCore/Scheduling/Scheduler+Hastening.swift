@@ -44,8 +44,10 @@ extension Line {
     let hasStandIns: Bool = registration.extras?.standInCount?.count.value ?? 0 > 0
     if mailbox == nil || hasStandIns {
       let handler: Recipient = .init(registration)
-      separateCalls { $0 === registration }
-      calls += waitingCalls.filter { $0.mailbox == nil && Recipient($0) == handler }
+      separate(waitingCalls(including: handler)) { $0 === registration }
+      calls += waitingCalls(including: handler).filter {
+        $0.mailbox == nil && Recipient($0) == handler
+      }
     }
     calls.sort { $0.place < $1.place }
     for call in calls { hasten(call) }
