@@ -1,4 +1,4 @@
-extension MainActorTopic: ListeningTopic {
+extension MainActorTopic: _ListeningTopic {
   /// This topic, with one more option.
   public func _adding(_ option: _ListeningOption) -> MainActorTopic {
     MainActorTopic(carriedBy: topic._adding(option))

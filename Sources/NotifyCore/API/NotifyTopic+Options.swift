@@ -1,4 +1,4 @@
-extension NotifyTopic: ListeningTopic {
+extension NotifyTopic: _ListeningTopic {
   /// This topic, with one more option.
   public func _adding(_ option: _ListeningOption) -> NotifyTopic { changingOptions(option.apply) }
 

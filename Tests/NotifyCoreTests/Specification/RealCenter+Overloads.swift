@@ -215,7 +215,7 @@ extension RealCenter {
   }
 }
 
-extension ListeningTopic {
+extension _ListeningTopic {
   func withOptions(of observer: Observer) -> Self {
     let held: Self =
       switch observer.buffering {

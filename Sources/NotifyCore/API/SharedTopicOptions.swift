@@ -1,7 +1,7 @@
 // Options go on the topic value, so that every way of listening takes them with no overload.
 
-/// The options that ``NotifyTopic`` and ``MainActorTopic`` share. Don't conform other types to it.
-public protocol ListeningTopic: _NonisolatedTopic {
+/// The options that ``NotifyTopic`` and ``MainActorTopic`` share. The reference shows them as each type's own.
+public protocol _ListeningTopic: _NonisolatedTopic {
   /// This topic, with one more option.
   func _adding(_ option: _ListeningOption) -> Self
 }
@@ -11,7 +11,7 @@ public struct _ListeningOption {
   let apply: (inout ListeningOptions) -> Void
 }
 
-extension ListeningTopic {
+extension _ListeningTopic {
   /// This topic, with bursts coalesced: at most one call waits, with the newest payload.
   ///
   /// The handler is never called inside a post. A nonisolated one runs as on
