@@ -23,6 +23,7 @@ extension PubSubParticipant {
   ) { notifyCenter.post(topic, from: self, fileID: fileID, line: line) }
 
   /// Calls `handler` on the main actor with each post, for as long as this participant lives.
+  @_disfavoredOverload
   @discardableResult
   @MainActor
   public func subscribe<Payload>(
@@ -38,6 +39,7 @@ extension PubSubParticipant {
   }
 
   /// Calls `handler` on the main actor with the next post to `topic`.
+  @_disfavoredOverload
   @discardableResult
   @MainActor
   public func subscribeOnce<Payload>(
@@ -85,6 +87,7 @@ extension PubSubParticipant {
   }
 
   /// Ends this participant's subscriptions to the topic's name: all, or those made with `sender`.
+  @_disfavoredOverload
   public func unsubscribe<Payload>(_ topic: MainActorTopic<Payload>, from sender: AnyObject? = nil)
   {
     notifyCenter.removeSubscriptions(of: self, to: topic, from: sender)

@@ -12,6 +12,10 @@ extension MainActorTopic<Episode> {
   fileprivate static let selected = MainActorTopic(name: "selected")
 }
 
+extension MainActorTopic<Int> {
+  fileprivate static let number = MainActorTopic(name: "another number")
+}
+
 @MainActor private protocol PlayerDelegate: AnyObject {
   func didPause()
 }
@@ -108,6 +112,20 @@ extension MainActorTopic<Episode> {
     center.removeObserver(screen)
     center.observerList(for: PlayerDelegate.self).notify { $0.didPause() }
     #expect(screen.pauses == 1)
+  }
+
+  @Test func memberThatBothKindsDeclareMeansThePlainTopic() {
+    let screen = Screen(center)
+    let token = center.observe(.number) { log.add("token \($0)") }
+    center.observe(.number, owner: log) { $0.add("owner \($1)") }
+    screen.subscribe(.number) { log.add("subscriber \($1)") }
+    screen.subscribeOnce(.number) { log.add("once \($1)") }
+    #expect(center.observerCount(for: .number) == 4)
+    center.post(.number, 1)
+    screen.unsubscribe(.number)
+    screen.publish(.number, 2)
+    #expect(log.values == ["token 1", "owner 1", "subscriber 1", "once 1", "token 2", "owner 2"])
+    token.cancel()
   }
 
   @Test func initializerWithNoTypeStillMeansAPlainTopic() {

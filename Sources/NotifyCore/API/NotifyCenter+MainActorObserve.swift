@@ -1,5 +1,8 @@
+// Disfavored, as the posts are, so that a member which both kinds of topic declare means the `NotifyTopic` in each.
+
 extension NotifyCenter {
   /// Calls `handler` on the main actor with each post, for as long as the returned token lives.
+  @_disfavoredOverload
   @MainActor
   public func observe<Payload>(
     _ topic: MainActorTopic<Payload>,
@@ -17,6 +20,7 @@ extension NotifyCenter {
   /// Calls `handler` on the main actor with each post, for as long as `owner` lives.
   ///
   /// The owner need not be `Sendable`.
+  @_disfavoredOverload
   @discardableResult
   @MainActor
   public func observe<Payload, Owner: AnyObject>(
@@ -68,6 +72,7 @@ extension NotifyCenter {
   }
 
   /// How many observers, tasks, subscriptions and streams listen to this topic's name.
+  @_disfavoredOverload
   public func observerCount<Payload>(for topic: MainActorTopic<Payload>) -> Int {
     observerCount(for: topic.topic)
   }
