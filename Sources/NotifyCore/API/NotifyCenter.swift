@@ -10,7 +10,7 @@ import Foundation
 ///
 /// Observers are called by priority, then in the order they were added. Every synchronous method
 /// may be called from any thread, from a handler and from a `deinit`. Releasing a center ends its
-/// observations and finishes its streams, once the calls that are still waiting have run.
+/// observations and finishes its streams, once its queued calls have run. Those of a paused owner are dropped.
 public final class NotifyCenter: Sendable {
   /// The shared center. It bridges `NotificationCenter.default`, and so hears system notifications.
   public static let `default`: NotifyCenter = .init(nil)

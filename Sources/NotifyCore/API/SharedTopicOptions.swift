@@ -12,7 +12,7 @@ public struct _ListeningOption {
 }
 
 extension _ListeningTopic {
-  /// This topic, with bursts coalesced: at most one call waits, with the newest payload.
+  /// This topic, with bursts coalesced: posts that come while a call waits replace its payload.
   ///
   /// The handler is never called inside a post. A nonisolated one runs as on
   /// ``NotifyCenter/Destination/background``.
@@ -34,7 +34,8 @@ extension _ListeningTopic {
   ///
   /// A waiting call keeps its owner alive until it is made, so a screen that closes still gets it.
   /// Cancelling or removing the observer drops it, and so does releasing the token of one with no owner.
-  /// Flushing the center makes it at once. The handler is never called inside a post.
+  /// Flushing the center makes it at once. The handler is never called inside a post. The time that a device
+  /// sleeps doesn't count.
   ///
   /// - Parameters:
   ///   - duration: How long the posts must pause.
@@ -56,7 +57,7 @@ extension _ListeningTopic {
   ///
   /// The first post after a quiet time is heard at once, though never inside the post. Each later call has
   /// the newest payload, and the last post is never lost while the owner lives. Flushing the center makes a
-  /// waiting call at once.
+  /// waiting call at once. The time that a device sleeps doesn't count.
   @available(macOS 13, iOS 16, tvOS 16, watchOS 9, *)
   public func throttled(for interval: Duration) -> Self {
     adding { $0.buffering.throttle = $0.interval(interval, for: "throttled(for:)") }

@@ -20,7 +20,7 @@ final class TaskSlot<Object: AnyObject & Sendable>: Sendable {
     /// Whether a task that this one has started still has the slot, and would see the next object too.
     var isShared: Bool { !isOnlyReference(at: cell.word) }
 
-    /// The scope must not be shared.
+    /// The scope must not be shared. So no other task can read the store until this one starts it.
     @inline(__always)
     func set(_ object: Object) {
       cell._withUnsafeGuaranteedRef {
