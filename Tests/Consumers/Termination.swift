@@ -32,6 +32,7 @@ actor Disk {
   @MainActor static func main() {
     asyncCallsFinishInTheirOrder()
     handlerWaitsForItsPostsAsyncTask()
+    otherCodeRunsWhileAsyncCallsAreUnfinished()
     otherCodeDoesNotRunForSynchronousCalls()
     synchronousCallsPassWhereTheLoopCannotBeTurned()
     print("Termination works")
@@ -56,6 +57,13 @@ actor Disk {
     }
     editor.center.post(editor.quit)
     precondition(editor.steps == ["saved", "flushed true"])
+  }
+
+  @MainActor static func otherCodeRunsWhileAsyncCallsAreUnfinished() {
+    let editor = Editor()
+    DispatchQueue.main.async { editor.steps.append("other code") }
+    editor.center.post(editor.edit, "text")
+    precondition(editor.flush() && editor.steps.contains("other code"))
   }
 
   @MainActor static func otherCodeDoesNotRunForSynchronousCalls() {

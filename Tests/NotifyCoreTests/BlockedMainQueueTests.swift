@@ -17,6 +17,19 @@ import Testing
     #expect(result.values == [true])
   }
 
+  @Test func blockingFlushFinishesAStreamWhoseSenderIsADeadOwner() {
+    let (sender, finished) = (Holder(Probe()), Gate())
+    center.observe(.ping, owner: sender.object) { _, _ in }
+    let stream = center.stream(.number, from: sender.object)
+    Task.detached {
+      for await _ in stream {}
+      finished.open()
+    }
+    sender.drop()
+    #expect(center.flush(blockingUntil: .distantFuture))
+    finished.block()
+  }
+
   @Test func deadOwnersHandlersStayBoundedAndTheFlushFreesThemAll() {
     for round in 1...20 {
       let sprites = (0..<500).map { _ in Probe() }

@@ -68,6 +68,16 @@ private actor Account {
     #expect(matches)
   }
 
+  @Test func twoThreadsCanBeInOneNonisolatedHandlerAtOnce() async {
+    center.observe(.number, owner: owner) { _, value in
+      log.add("enter \(value)")
+      if value == 1 { blockingOnThread { center.post(.number, 2) } }
+      log.add("leave \(value)")
+    }
+    await onThread { center.post(.number, 1) }
+    #expect(log.values == ["enter 1", "enter 2", "leave 2", "leave 1"])
+  }
+
   @Test func actorOwnerHearsABurstInOrder() async {
     let account = Account()
     await account.listen(to: center)

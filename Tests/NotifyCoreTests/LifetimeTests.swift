@@ -72,6 +72,18 @@ import Testing
     #expect(log.values == ["still running", "owner gone"])
   }
 
+  @Test func overlappingCallsKeepAReleasedOwnerUntilItIsRemoved() async {
+    let owner = Holder(Probe("owner gone", log: log))
+    center.observe(.number, owner: owner.object) { me, value in
+      log.add("\(value)")
+      if value == 1 { owner.drop() }
+      if value == 3 { center.removeObserver(me) }
+      if value < 5 { blockingOnThread { center.post(.number, value + 1) } }
+    }
+    await onThread { center.post(.number, 1) }
+    #expect(log.values == ["1", "2", "3", "owner gone"])
+  }
+
   @Test func senderPostingFromItsDeinitArrivesAsNil() async {
     let inline = center.collect("number")
     let queued = Log<NotifyEvent>()

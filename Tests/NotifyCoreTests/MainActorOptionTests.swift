@@ -159,4 +159,16 @@ extension MainActorTopic<Void> {
     #expect(log.values.last == 2)
     #expect(log.values == log.values.sorted())
   }
+
+  @Test(arguments: [false, true])
+  func postsFromElsewhereAreBoundedOnlyIfNoFilterHasToRunFirst(hasFilter: Bool) async {
+    let (freed, topic) = (Log<String>(), MainActorTopic<Probe>(name: "probe"))
+    center.observe((hasFilter ? topic.filter { _ in true } : topic).latest, owner: log) { _, _ in }
+    blockingOnThread { [center] in
+      for _ in 0..<10 { center.post(NotifyTopic(name: "probe"), Probe("freed", log: freed)) }
+    }
+    #expect(freed.values.count == (hasFilter ? 0 : 9))
+    await center.flush()
+    #expect(freed.values.count == 10)
+  }
 }

@@ -373,6 +373,20 @@ private protocol Listening: AnyObject, Sendable {
     #expect(log.values.prefix(4) == [1, 0, 2, 3] && log.values.last == 4)
   }
 
+  @MainActor @Test func resumeDoesNotEnterAHandlerFromItsOwnQueuedCall() async {
+    center.observe(.number, owner: log) { log, value in
+      if value == 1 {
+        center.pause(log)
+        center.post(.number, 2)
+        center.resume(log)
+      }
+      log.add(value)
+    }
+    blockingOnThread { center.post(.number, 1) }
+    await center.flush()
+    #expect(log.values == [1, 2])
+  }
+
   @Test func errorsAndMisuseAreReported() {
     let diagnostics = center.collectDiagnostics()
     let token = center.observe(.number, owner: log) { _, _ in throw Failure() }

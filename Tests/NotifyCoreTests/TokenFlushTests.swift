@@ -97,6 +97,19 @@ import Testing
     #expect(!center.summary.contains("waiting"))
   }
 
+  @Test func callGoesFirstThoughTheObserverThatItWasQueuedWithIsCancelled() async {
+    let tokens = (0..<3).map { index in
+      center.observe(.number, owner: log, on: .queue(queue)) { $0.add(10 * $1 + index) }
+    }
+    queue.suspend()
+    for value in 1...2 { center.post(.number, value) }
+    tokens[0].cancel()
+    tokens[2].flush()
+    queue.resume()
+    await center.flush()
+    #expect(log.values == [12, 22, 11, 21])
+  }
+
   @MainActor @Test func asyncCallsStartFirstAndStillOneAtATime() async {
     center.observe(.other, owner: log) { $0.add($1) }
     let token = center.observe(.number, owner: log) { log, value async in log.add(value) }
@@ -120,6 +133,23 @@ import Testing
     blockingOnThread { for value in 1...3 { center.post(.number, value) } }
     await center.flush()
     #expect(log.values == [1, 2, 3])
+  }
+
+  @Test func itDoesNotWaitForARunningCallAndTheNextFollowsThat() async {
+    let (entered, proceed) = (Gate(), Gate())
+    let token = center.observe(.number.latest, owner: log) { log, value in
+      entered.open()
+      if value == 1 { proceed.block() }
+      log.add(value)
+    }
+    center.post(.number, 1)
+    await entered.wait()
+    center.post(.number, 2)
+    await onThread { token.flush() }
+    #expect(log.values.isEmpty)
+    proceed.open()
+    await center.flush()
+    #expect(log.values == [1, 2])
   }
 
   @MainActor @Test func pausedCallsAreMadeAndThePauseGoesOn() {

@@ -180,6 +180,20 @@ import Testing
     #expect(log.values == [1, 10])
   }
 
+  @MainActor @Test func blockingFlushInATaskRunsSynchronousCallsPastAsyncOnesAndFails() async {
+    center.observe(.number, owner: log) { log, value async in log.add(value) }
+    center.observe(.other, owner: log) { $0.add($1) }
+    center.post(.number, 1)
+    center.post(.other, 2)
+    // On a busy machine, the time may be up before it has run anything.
+    repeat {
+      #expect(!center.flush(blockingUntil: .now() + .milliseconds(1)))
+    } while log.values.isEmpty
+    #expect(log.values == [2])
+    await center.flush()
+    #expect(log.values == [2, 1])
+  }
+
   @Test func recordingIsFilledAtThePostAndEndsWhenItIsReleased() {
     let sender = Probe()
     var recording: NotifyCenter.Recording<Int>? = center.record(.number, from: sender)

@@ -58,6 +58,32 @@ private actor Cart {
     #expect(log.take() == ["a3", "c3"])
   }
 
+  @Test func postsThatPileUpBehindAStalledTaskAreReportedOnceAndAllRun() async {
+    let diagnostics = center.collectDiagnostics()
+    tasks.add("stalled") { value in
+      if value == 0 { await gate.wait() }
+      log.add("run")
+    }
+    for value in 0..<9_999 { center.post(.number, value) }
+    #expect(diagnostics.values.isEmpty)
+    for _ in 0..<3 { center.post(.number, 1) }
+    #expect(diagnostics.kinds == [.backlog])
+    gate.open()
+    await center.flush()
+    #expect(log.values.count == 10_002)
+  }
+
+  @Test func errorThatPostAndWaitTakesIsNotReported() async throws {
+    let diagnostics = center.collectDiagnostics()
+    tasks.add("inline") { _ in throw Failure() }
+    tasks.add("async") { _ in
+      await Task.yield()
+      throw Failure()
+    }
+    #expect(try await center.postAndWait(.number, 1).failures.count == 2)
+    #expect(diagnostics.values.isEmpty)
+  }
+
   @Test func postNestedInALaterObserverWaitsItsTurnToo() async {
     tasks.add("a") { (value) async in log.add("a\(value)") }
     center.observe(.number, owner: log) { if $1 == 1 { center.post(.number, 2) } }
