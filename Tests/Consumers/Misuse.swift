@@ -39,6 +39,15 @@ protocol LocalDelegate: AnyObject {}
     #if POST_TO_A_STRING  // error: .*An untyped topic is for listening
       center.post("number")
     #endif
+    #if PAYLOAD_TO_A_STRING  // error: .*Declare a NotifyTopic
+      center.post("number", 1)
+    #endif
+    #if HANDLER_LACKS_OWNER  // error: .*The handler gets its owner first
+      center.observe(topic, owner: self) { [weak self] value in self?.count = value }
+    #endif
+    #if MAIN_AS_A_DESTINATION  // error: .*Leave out on:
+      center.observe(topic, owner: self, on: .main) { _, _ in }
+    #endif
     #if PUBLISH_LACKS_PAYLOAD  // error: .*This topic has a payload
       publish(.number)
     #endif
