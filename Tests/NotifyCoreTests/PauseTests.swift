@@ -373,7 +373,7 @@ private protocol Listening: AnyObject, Sendable {
     #expect(log.values.prefix(4) == [1, 0, 2, 3] && log.values.last == 4)
   }
 
-  @MainActor @Test func resumeDoesNotEnterAHandlerFromItsOwnQueuedCall() async {
+  @MainActor @Test func resumeDoesNotEnterAHandlerFromItsOwnQueuedCall() async throws {
     center.observe(.number, owner: log) { log, value in
       if value == 1 {
         center.pause(log)
@@ -383,7 +383,7 @@ private protocol Listening: AnyObject, Sendable {
       log.add(value)
     }
     blockingOnThread { center.post(.number, 1) }
-    await center.flush()
+    try await center.waitUntilIdle()
     #expect(log.values == [1, 2])
   }
 
