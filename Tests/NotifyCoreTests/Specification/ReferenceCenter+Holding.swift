@@ -155,7 +155,15 @@ extension ReferenceCenter {
       owner.isAbandoned = false
       return
     }
-    guard call.hasStarted, !owner.isHeldByProgram, owner.runningCalls == 0 else { return }
+    guard call.hasStarted, !owner.isHeldByProgram else { return }
+    guard owner.runningCalls == 0 else {
+      // The pool runs its lanes side by side, so this call may end before another has taken hold of the owner.
+      let rivals = calls.filter {
+        $0.entry.owner === owner && $0.hasStarted && !startedBeforePool.contains($0)
+      }
+      if here == .pool, rivals.count == owner.runningCalls { hasRace = true }
+      return
+    }
     owner.isAbandoned = true
     for call in calls
     where call.entry.owner === owner && call.deadline != nil && call.entry.observer.isDebounced {

@@ -211,6 +211,7 @@ extension ReferenceCenter {
   /// The pool runs as soon as it can.
   func runPool() {
     guard here != .pool else { return }
+    startedBeforePool = Set(calls.filter(\.hasStarted))
     while startFirst(where: { call in
       call.entry.lane == .pool && !(call.entry.observer.taskName != nil && call.delivery.isPosting)
         && !visited.contains { $0 === call.entry.mailbox }

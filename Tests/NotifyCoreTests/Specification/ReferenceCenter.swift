@@ -143,6 +143,8 @@ final class ReferenceCenter {
   /// Those that are queued or running, in the order of their posts.
   var calls: [Call] = []
   var pausedCalls: [Call] = []
+  /// Those that had started when the pool last began to run.
+  var startedBeforePool: Set<Call> = []
   /// The mailboxes in the pool whose calls a `resume` or a token's flush is running.
   var visited: [Entry] = []
   /// What the history has come to, and how many posts and replays it has delivered.
