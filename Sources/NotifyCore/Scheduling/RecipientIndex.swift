@@ -26,7 +26,7 @@ struct RecipientIndex {
   init(_ line: [Call]) { for call in line { add(call) } }
 
   mutating func add(_ call: Call) {
-    for recipient in Self.recipients(of: call) {
+    Self.forEachRecipient(of: call) { recipient in
       calls[recipient, default: LazyHeap { $0.state == .inLine && !$0.isOnlyToBeSkipped }]
         .insert(call, at: call.place)
     }
@@ -34,7 +34,7 @@ struct RecipientIndex {
 
   /// Notes that `call` has left the line.
   mutating func prune(around call: Call) {
-    for recipient in Self.recipients(of: call) { _ = first(for: recipient, through: 0) }
+    Self.forEachRecipient(of: call) { _ = first(for: $0, through: 0) }
   }
 
   func all(for recipient: Recipient) -> [Call] { calls[recipient]?.members.map(\.element) ?? [] }
@@ -47,9 +47,10 @@ struct RecipientIndex {
     return first.key <= horizon ? first.element : nil
   }
 
-  private static func recipients(of call: Call) -> [Recipient] {
+  private static func forEachRecipient(of call: Call, _ body: (Recipient) -> Void) {
+    body(Recipient(ownerOf: call.registration))
+    body(Recipient(call))
     // A follower has no mailbox.
-    [Recipient(ownerOf: call.registration), Recipient(call)]
-      + (call.followers?.elements.map { .handler(ObjectIdentifier($0)) } ?? [])
+    for follower in call.followers?.elements ?? [] { body(.handler(ObjectIdentifier(follower))) }
   }
 }
