@@ -216,6 +216,23 @@ import Testing
     withExtendedLifetime(forwarding) {}
   }
 
+  @Test func lateCopyOfAForwardedPostIsKnownOnAnyThread() async {
+    let (center, marks) = (makeDistributed(), Log<String?>())
+    let heard = center.collect(.number)
+    let token = foundation.addObserver(forName: .number, object: nil, queue: nil) {
+      marks.add($0.object as? String)
+    }
+    post(7, .forwarded, in: center)
+    foundation.removeObserver(token)
+    await onThread { [foundation] in
+      for (object, value) in [(marks.values[0], 7), ("a stranger", 8)] {
+        foundation.post(name: .number, object: object, userInfo: [NotifyEvent.dataKey: value])
+      }
+    }
+    #expect(heard.values == [7, 8])
+    withExtendedLifetime(center) {}
+  }
+
   @Test func anotherCenterHearsWhatOneForwardsToADistributedCenter() {
     let centers = [makeDistributed(), makeDistributed()]
     let heard = centers.map { $0.collect(.number) }
