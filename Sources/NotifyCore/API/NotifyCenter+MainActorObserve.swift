@@ -1,4 +1,5 @@
-// Disfavored, as the posts are, so that a member which both kinds of topic declare means the `NotifyTopic` in each.
+// Disfavored, as the posts are, so that a member which both kinds of topic declare means the `NotifyTopic`.
+// A function passed as `handler:` with no owner still picks these.
 
 extension NotifyCenter {
   /// Calls `handler` on the main actor with each post, for as long as the returned token lives.
